@@ -1,0 +1,1 @@
+"""The built-in methods. They use only the public API, and reach the core through entry points."""

@@ -1,0 +1,32 @@
+"""The built-in recommenders."""
+
+from robench import Entry, hookimpl
+
+
+@hookimpl
+def robench_recommenders() -> list[Entry]:
+    return [
+        Entry(
+            "mf",
+            f"{__name__}.mf:MatrixFactorization",
+            "Matrix factorisation of explicit ratings, with biases by default",
+        ),
+        Entry(
+            "graphrfi",
+            f"{__name__}.graphrfi:GraphRfi",
+            "Attention graph network trained jointly with a fraudster detector",
+        ),
+        Entry("item-knn", f"{__name__}.item_knn:ItemKnn", "Item neighbours by Jaccard similarity, with time decay"),
+        Entry("bpr", f"{__name__}.bpr:Bpr", "Bayesian personalised ranking"),
+        Entry("ncf", f"{__name__}.ncf:Ncf", "Neural collaborative filtering (NeuMF)"),
+        Entry("item-mean", f"{__name__}.item_mean:ItemMean", "Predicts each item's mean rating: the baseline for RMSE"),
+        Entry(
+            "most-popular",
+            f"{__name__}.most_popular:MostPopular",
+            "Ranks items by their number of ratings: the baseline for NDCG",
+        ),
+        Entry("lightgcn", f"{__name__}.lightgcn:LightGcn", "Linear graph convolution over the interactions"),
+        Entry("ials", f"{__name__}.ials:Ials", "Weighted matrix factorisation by alternating least squares"),
+        Entry("ease", f"{__name__}.ease:Ease", "Closed-form linear item-to-item model"),
+        Entry("mult-vae", f"{__name__}.mult_vae:MultVae", "Variational autoencoder with a multinomial likelihood"),
+    ]

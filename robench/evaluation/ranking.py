@@ -1,0 +1,100 @@
+"""Full ranking of every item for every user, in bounded memory."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+
+from robench.devices import rows_per_chunk
+from robench.errors import MethodError
+
+
+@dataclass(frozen=True, eq=False)
+class Places:
+    """Where some (user, item) pairs stand in their users' rankings.
+
+    Ties are never broken. A pair is equally likely to take each of the ``tied`` places that follow the ``ahead``
+    better items, and metrics take the expectation. So a constant model scores exactly at chance.
+    """
+
+    scores: np.ndarray
+    ahead: np.ndarray  # capped at the depth of the ranking
+    tied: np.ndarray  # the item itself included
+
+    def gain(self, by_place: np.ndarray) -> np.ndarray:
+        """Each pair's expected gain, if place ``i`` earns ``by_place[i]`` and later places earn nothing."""
+        earned = np.concatenate([[0.0], np.cumsum(by_place)])
+        first, last = np.minimum(self.ahead, len(by_place)), np.minimum(self.ahead + self.tied, len(by_place))
+        return (earned[last] - earned[first]) / self.tied
+
+    def in_top(self, k: int) -> np.ndarray:
+        return self.gain(np.ones(k))
+
+
+@torch.no_grad()
+def rank(
+    score: Callable[[Tensor], Tensor | np.ndarray],
+    seen: sparse.csr_array,
+    queries: list[sparse.csr_array],
+    depth: int,
+    device: torch.device,
+    chunk: int | None = None,
+) -> list[Places]:
+    """Place the pairs of each query among the items that their users have not seen."""
+    n_users, n_items = seen.shape
+    chunk = chunk or rows_per_chunk(n_items, device)
+    hidden, asked = _Pairs(seen, device), [_Pairs(query, device) for query in queries]
+    found: list[list[tuple[Tensor, Tensor, Tensor]]] = [[] for _ in queries]
+    for start in range(0, n_users, chunk):
+        stop = min(start + chunk, n_users)
+        scores = _checked(score(torch.arange(start, stop, device=device)), (stop - start, n_items), device)
+        scores[hidden.of_users(start, stop)] = -torch.inf
+        best = scores.topk(min(depth + 1, n_items)).values
+        for pairs, places in zip(asked, found, strict=True):
+            places.append(_place(scores, best, depth, *pairs.of_users(start, stop)))
+    return [Places(*(torch.cat(column).cpu().numpy() for column in zip(*places, strict=True))) for places in found]
+
+
+class _Pairs:
+    def __init__(self, pairs: sparse.csr_array, device: torch.device) -> None:
+        self.starts = pairs.indptr
+        self.users = torch.tensor(users_of(pairs), device=device)
+        self.items = torch.tensor(pairs.indices, dtype=torch.int64, device=device)
+
+    def of_users(self, start: int, stop: int) -> tuple[Tensor, Tensor]:
+        rows = slice(self.starts[start], self.starts[stop])
+        return self.users[rows] - start, self.items[rows]
+
+
+def users_of(pairs: sparse.csr_array) -> np.ndarray:
+    """The row of each stored entry."""
+    return np.repeat(np.arange(pairs.shape[0]), np.diff(pairs.indptr))
+
+
+def _checked(returned: Tensor | np.ndarray, shape: tuple[int, int], device: torch.device) -> Tensor:
+    """A private copy of a model's scores."""
+    scores = returned if isinstance(returned, Tensor) else torch.from_numpy(np.array(returned))
+    if scores.shape != shape:
+        raise MethodError(f"the model returned scores of shape {tuple(scores.shape)} for (users, items) = {shape}")
+    dtype = torch.float32 if scores.dtype == torch.float32 else torch.float64
+    scores = scores.to(device, dtype, copy=True, memory_format=torch.contiguous_format)
+    # The sum is the cheap test; it can also overflow on finite scores.
+    if not scores.sum().isfinite() and not scores.isfinite().all():
+        raise MethodError("the model returned scores that are NaN or infinite")
+    return scores
+
+
+def _place(scores: Tensor, best: Tensor, depth: int, rows: Tensor, items: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    own = scores[rows, items]
+    ahead, tied = torch.full_like(rows, depth), torch.ones_like(rows)
+    last = best[:, min(depth, best.shape[1]) - 1]
+    near = ((own >= last[rows]) & (own > -torch.inf)).nonzero()[:, 0]
+    rivals, value = best[rows[near]], own[near, None]
+    ahead[near], tied[near] = (rivals > value).sum(1), (rivals == value).sum(1)
+    # A tie that runs past the end of ``best`` has to be counted on the whole row.
+    if len(overflowing := near[rivals[:, -1] == value[:, 0]]):
+        tied[overflowing] = (scores == best[:, -1:]).sum(1)[rows[overflowing]]
+    return own, ahead, tied

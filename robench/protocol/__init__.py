@@ -1,0 +1,1 @@
+"""The rules of an experiment: the split, the threat and what the defender sees."""

@@ -1,0 +1,99 @@
+"""Finding installed methods through entry points, without importing them."""
+
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.metadata import entry_points
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
+
+import pluggy
+
+from robench import hookspecs
+from robench.errors import InputError, suggest
+from robench.hookspecs import Entry
+
+if TYPE_CHECKING:
+    from robench.contracts.method import Method
+
+CONTRACTS = {
+    "recommender": "robench.contracts.recommender:Recommender",
+    "attack": "robench.contracts.attack:Attack",
+    "defense": "robench.contracts.defense:Defense",
+    "certifier": "robench.contracts.certifier:Certifier",
+    "dataset": "robench.contracts.source:DataSource",
+}
+
+
+@dataclass(frozen=True)
+class Offer:
+    kind: str
+    entry: Entry
+    plugin: str
+
+
+@dataclass
+class Catalogue:
+    offers: list[Offer] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)  # one line per broken plugin
+
+
+@cache
+def catalogue() -> Catalogue:
+    found = Catalogue()
+    for point in sorted(entry_points(group="robench"), key=lambda point: (point.name, point.value)):
+        package = point.dist.name if point.dist else point.module
+        # A manager each: pluggy's own loader stops at the first bad plugin and drops a repeated name silently.
+        manager = pluggy.PluginManager("robench")
+        manager.add_hookspecs(hookspecs)
+        try:
+            manager.register(point.load())
+            manager.check_pending()
+            found.offers += [
+                Offer(kind, Entry(*map(str, entry)), package)
+                for kind in CONTRACTS
+                for entries in getattr(manager.hook, f"robench_{kind}s")()
+                for entry in entries
+            ]
+        except (Exception, SystemExit) as error:
+            found.problems.append(f"plugin '{point.name}' of {package} is broken: {type(error).__name__}: {error}")
+    return found
+
+
+def find(kind: str, name: str) -> Offer:
+    """Look a name up, in any letter case. ``package/name`` picks one of two methods that share it."""
+    offers = [offer for offer in catalogue().offers if offer.kind == kind]
+    wanted = name.lower()
+    matches = [o for o in offers if wanted in (o.entry.name.lower(), f"{o.plugin}/{o.entry.name}".lower())]
+    if len(matches) > 1:
+        choices = " or ".join(f"'{offer.plugin}/{offer.entry.name}'" for offer in matches)
+        raise InputError(f"more than one plugin offers the {kind} '{name}': write {choices}")
+    if matches:
+        return matches[0]
+    elsewhere = [offer.kind for offer in catalogue().offers if offer.entry.name == wanted]
+    hint = f"it belongs under {elsewhere[0]}s" if elsewhere else suggest(name, (o.entry.name for o in offers))
+    raise InputError(f"unknown {kind} '{name}'; {hint}")
+
+
+def method_class(kind: str, name: str) -> type["Method"]:
+    offer = find(kind, name)
+    try:
+        found = resolve_name(offer.entry.target)
+    except (Exception, SystemExit) as error:
+        raise BrokenPlugin(
+            f"{kind} '{name}' of {offer.plugin} cannot be loaded: {type(error).__name__}: {error}"
+        ) from None
+    return checked_class(kind, found)
+
+
+def checked_class(kind: str, found: object) -> type["Method"]:
+    contract = resolve_name(CONTRACTS[kind])
+    name = getattr(found, "__name__", repr(found))
+    if not (isinstance(found, type) and issubclass(found, contract)):
+        raise BrokenPlugin(f"{name} is not a subclass of robench.{contract.__name__}")
+    if missing := sorted(getattr(found, "__abstractmethods__", ())):
+        raise BrokenPlugin(f"{name} must define {' and '.join(missing)}")
+    return found
+
+
+class BrokenPlugin(InputError):
+    """A method is registered but cannot be used."""

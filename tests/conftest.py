@@ -1,0 +1,13 @@
+import pytest
+import torch
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("cuda") and not torch.cuda.is_available():
+        pytest.skip("no CUDA device")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def one_thread():
+    """As in the harness, so that direct calls give the same numbers."""
+    torch.set_num_threads(1)

@@ -1,0 +1,54 @@
+"""Data and helpers that many tests share."""
+
+import os
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from robench import Dataset, Ratings
+from robench_plugins.datasets.synthetic import Synthetic
+
+ROOT = Path(__file__).parent.parent
+
+
+@cache
+def synthetic(users=200, items=60, **parameters):
+    return Synthetic(users=users, items=items, **parameters).load()
+
+
+def data_folder(name):
+    """The folder of a real data set. The test is skipped without it."""
+    folder = Path(os.environ.get("ROBENCH_DATA", "unset")) / name
+    if not folder.is_dir():
+        pytest.skip(f"needs {name} under $ROBENCH_DATA")
+    return folder
+
+
+@cache
+def real_dataset(name):
+    from robench.registry import method_class
+
+    data_folder(name)
+    return method_class("dataset", name)().load()
+
+
+def dataset_of(matrix):
+    """A data set from a dense matrix in which NaN means unrated."""
+    matrix = np.asarray(matrix, dtype=float)
+    users, items = np.nonzero(~np.isnan(matrix))
+    ratings = Ratings.of(users, items, matrix[users, items], shape=matrix.shape)
+    user_ids, item_ids = (np.array([str(index) for index in range(size)], dtype=object) for size in matrix.shape)
+    return Dataset(ratings, user_ids, item_ids)
+
+
+def robench_command(*arguments):
+    return [sys.executable, "-m", "robench", *map(str, arguments)]
+
+
+def run_cli(*arguments, **options):
+    """Run the command line in a new process."""
+    return subprocess.run(robench_command(*arguments), capture_output=True, text=True, check=False, **options)
