@@ -1,0 +1,59 @@
+"""What the recommenders that learn from (user, rated item, unrated item) triples share."""
+
+from collections.abc import Iterator
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import softplus
+
+from robench import Batch, NegativeSampler, Network, TrainingData, edge_dot
+
+
+class PairwiseNetwork(Network):
+    """Embeddings trained with the BPR loss. The third column of its batches holds the unrated items.
+
+    The penalty is `ridge` / 2 times the squared norms of a triple's parameters, averaged over the triples that can be
+    drawn. `spread` is the standard deviation of the starting factors.
+    """
+
+    def __init__(self, data: TrainingData, dim: int, ridge: float, *, bias: bool = False, spread: float = 0.1) -> None:
+        super().__init__(data)
+        train = data.train
+        self.negatives = NegativeSampler(data)
+        usable = self.negatives.has_negatives(self.ratings.users)
+        self.users, self.items = self.ratings.users[usable], self.ratings.items[usable]
+        # Items first, so that they start alike with and without fake users.
+        self.item_factors = nn.Parameter(spread * torch.randn(train.n_items, dim))
+        self.user_factors = nn.Parameter(spread * torch.randn(train.n_users, dim))
+        self.item_bias = nn.Parameter(torch.zeros(train.n_items)) if bias else None
+        n_ratings = max(len(train), 1)
+        self.user_ridge = data.tensor(ridge / 2 * train.user_counts / n_ratings, torch.float32)
+        self.item_ridge = data.tensor(ridge / 2 * (train.item_counts / n_ratings + 1 / train.n_items), torch.float32)
+
+    def embeddings(self) -> tuple[Tensor, Tensor]:
+        """The vectors of all users and of all items, whose products are the scores."""
+        return self.user_factors, self.item_factors
+
+    def batches(self, size: int | None) -> Iterator[Batch]:
+        if len(self.users):
+            yield from Batch(self.users, self.items, self.negatives.draw(self.users)).split(size)
+
+    def forward(self, batch: Batch) -> Tensor:
+        users, rated, unrated = batch
+        items = torch.cat([rated, unrated])
+        scores = edge_dot(*self.embeddings(), users.repeat(2), items)
+        if self.item_bias is not None:
+            scores = scores + self.item_bias.gather(0, items)
+        of_rated, of_unrated = scores.chunk(2)
+        return softplus(of_unrated - of_rated)
+
+    def penalty(self) -> Tensor:
+        item_norms = self.item_factors.square().sum(1)
+        if self.item_bias is not None:
+            item_norms = item_norms + self.item_bias.square()
+        return self.user_ridge @ self.user_factors.square().sum(1) + self.item_ridge @ item_norms
+
+    def scores(self, users: Tensor) -> Tensor:
+        user_vectors, item_vectors = self.embeddings()
+        scores = user_vectors[users] @ item_vectors.T
+        return scores if self.item_bias is None else scores + self.item_bias
