@@ -1,0 +1,141 @@
+"""What a report is made of, whatever its format. All strings are plain text: each format escapes them."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    value: float | None = None  # sorts the column, and aligns it as numbers
+    margin: float | None = None  # half the width of the value's interval
+    aside: str = ""  # lighter text after the main one
+    remark: str = ""  # a warning about the row
+    link: str = ""
+
+
+BLANK = Cell("")
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+    level: Literal[2, 3, 4] = 2  # 1 is the document's title
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+    warning: bool = False
+
+
+@dataclass(frozen=True)
+class Bullets:
+    items: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Command:
+    text: str
+
+
+@dataclass(frozen=True)
+class Table:
+    caption: str
+    rows: Sequence[dict[str, Cell | str]]  # by column name; a column that is blank throughout is left out
+    note: str = ""
+    minor: Sequence[str] = ()  # the columns that the terminal has no room for
+
+    @property
+    def columns(self) -> dict[str, list[Cell]]:
+        names = dict.fromkeys(name for row in self.rows for name in row)
+        columns = {name: [_cell(row.get(name, BLANK)) for row in self.rows] for name in names}
+        return {name: cells for name, cells in columns.items() if any(cell.text for cell in cells)}
+
+    @property
+    def remarks(self) -> list[str]:
+        return [f"{cell.text}: {cell.remark}" for cells in self.columns.values() for cell in cells if cell.remark]
+
+
+@dataclass(frozen=True)
+class Series:
+    label: str
+    x: Sequence[float]
+    y: Sequence[float]
+    margins: Sequence[float] | None = None
+    style: Literal["line", "dashed", "points"] = "line"
+
+
+@dataclass(frozen=True)
+class Plot:
+    caption: str
+    x_label: str
+    y_label: str
+    series: Sequence[Series]
+
+
+@dataclass(frozen=True)
+class HeatMap:
+    caption: str
+    rows: Sequence[str]
+    columns: Sequence[str]
+    values: Sequence[Sequence[float | None]]  # none below 0
+
+
+@dataclass(frozen=True)
+class Folded:
+    """Detail that a web page shows on request, and the terminal leaves out."""
+
+    title: str
+    blocks: Sequence["Block"]
+
+
+Figure = Plot | HeatMap  # drawn on web pages and exported as files; text formats leave them out
+Block = Heading | Paragraph | Bullets | Command | Table | Figure | Folded
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    blocks: Sequence[Block]
+    home: str = ""  # the address of the page above this one
+
+
+def unfolded(blocks: Sequence[Block]) -> Iterator[Block]:
+    for block in blocks:
+        if isinstance(block, Folded):
+            yield Heading(block.title, 4)
+            yield from unfolded(block.blocks)
+        else:
+            yield block
+
+
+def is_numeric(cells: Sequence[Cell]) -> bool:
+    return any(cell.value is not None for cell in cells)
+
+
+def printable(text: str) -> str:
+    """Spell out line breaks, terminal escapes and invisible characters, so that they cannot act."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)
+
+
+def slugs(texts: Sequence[str]) -> list[str]:
+    """Distinct names that are safe in a path and in an address."""
+    names: list[str] = []
+    for text in texts:
+        words = re.findall("[a-z0-9]+", unicodedata.normalize("NFKD", text).lower())
+        name = stem = "-".join(words)[:100] or "untitled"
+        for number in range(2, len(texts) + 2):
+            if name in names:
+                name = f"{stem}-{number}"
+        names.append(name)
+    return names
+
+
+def _cell(content: Cell | str) -> Cell:
+    return content if isinstance(content, Cell) else Cell(content)
