@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from robench.protocol.split import Split
     from robench.protocol.threat import Threat
     from robench.results import Record, Results
+    from robench.running.run import run
     from robench.seeds import derive_seed, seeded
     from robench.training.edges import edge_dot, edge_sum
     from robench.training.negatives import NegativeSampler
@@ -50,6 +51,7 @@ _NAMES_BY_MODULE = {
     "protocol.split": "Split",
     "protocol.threat": "Threat",
     "results": "Record Results",
+    "running.run": "run",
     "seeds": "derive_seed seeded",
     "training.edges": "edge_dot edge_sum",
     "training.negatives": "NegativeSampler",

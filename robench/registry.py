@@ -30,6 +30,18 @@ class Offer:
     entry: Entry
     plugin: str
 
+    def answers_to(self, name: str) -> bool:
+        """In any letter case. ``package/name`` picks one of two methods that share a name."""
+        return name.lower() in (self.entry.name.lower(), f"{self.plugin}/{self.entry.name}".lower())
+
+    def load(self) -> type["Method"]:
+        try:
+            found = resolve_name(self.entry.target)
+        except (Exception, SystemExit) as error:
+            cause = f"{type(error).__name__}: {error}"
+            raise BrokenPlugin(f"{self.kind} '{self.entry.name}' of {self.plugin} cannot be loaded: {cause}") from None
+        return checked_class(self.kind, found)
+
 
 @dataclass
 class Catalogue:
@@ -60,29 +72,20 @@ def catalogue() -> Catalogue:
 
 
 def find(kind: str, name: str) -> Offer:
-    """Look a name up, in any letter case. ``package/name`` picks one of two methods that share it."""
     offers = [offer for offer in catalogue().offers if offer.kind == kind]
-    wanted = name.lower()
-    matches = [o for o in offers if wanted in (o.entry.name.lower(), f"{o.plugin}/{o.entry.name}".lower())]
+    matches = [offer for offer in offers if offer.answers_to(name)]
     if len(matches) > 1:
         choices = " or ".join(f"'{offer.plugin}/{offer.entry.name}'" for offer in matches)
         raise InputError(f"more than one plugin offers the {kind} '{name}': write {choices}")
     if matches:
         return matches[0]
-    elsewhere = [offer.kind for offer in catalogue().offers if offer.entry.name == wanted]
+    elsewhere = [offer.kind for offer in catalogue().offers if offer.answers_to(name)]
     hint = f"it belongs under {elsewhere[0]}s" if elsewhere else suggest(name, (o.entry.name for o in offers))
     raise InputError(f"unknown {kind} '{name}'; {hint}")
 
 
 def method_class(kind: str, name: str) -> type["Method"]:
-    offer = find(kind, name)
-    try:
-        found = resolve_name(offer.entry.target)
-    except (Exception, SystemExit) as error:
-        raise BrokenPlugin(
-            f"{kind} '{name}' of {offer.plugin} cannot be loaded: {type(error).__name__}: {error}"
-        ) from None
-    return checked_class(kind, found)
+    return find(kind, name).load()
 
 
 def checked_class(kind: str, found: object) -> type["Method"]:

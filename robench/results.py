@@ -22,7 +22,7 @@ class Provenance(BaseModel):
     key: str  # of the task in the store
     versions: str
     device: str
-    seconds: float
+    seconds: float  # with those of the attack or the votes behind it
     finished: str  # UTC, ISO 8601
 
 

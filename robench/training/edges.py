@@ -17,7 +17,7 @@ def edge_dot(left: Tensor, right: Tensor, rows: Tensor, columns: Tensor) -> Tens
 
 
 def edge_sum(weights: Tensor, source: Tensor, rows: Tensor, columns: Tensor, n_rows: int) -> Tensor:
-    """Row ``r`` of the result is the sum of ``weights[e] * source[columns[e]]`` over the edges with ``rows[e] == r``."""
+    """Row ``r`` is the sum of ``weights[e] * source[columns[e]]`` over the edges with ``rows[e] == r``."""
     if source.device.type != "cpu":
         return source.new_zeros(n_rows, source.shape[1]).index_add(0, rows, weights[:, None] * source[columns])
     return _EdgeSum.apply(weights, source, rows, columns, n_rows)

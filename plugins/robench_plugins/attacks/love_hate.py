@@ -8,7 +8,7 @@ from robench import Attack, AttackContext, Goal, Profiles
 class LoveHate(Attack):
     """Mobasher, Burke, Bhaumik and Williams, "Toward Trustworthy Recommender Systems", ACM TOIT 2007.
 
-    Uniform fillers get the end of the scale that the targets do not. The paper uses it to demote; here it also promotes.
+    Uniform fillers get the end of the scale that the targets do not. The paper only demotes with it.
     """
 
     goals: ClassVar[tuple[Goal, ...]] = ("promote", "demote")

@@ -16,7 +16,7 @@ YEAR = 365 * 86_400
 class Synthetic(DataSource):
     """Ratings of 1 to 5 with long-tailed popularity and activity, latent tastes, biases and labelled fraudsters.
 
-    Each user favours one genre, both in what they pick and in how they rate it. Fraudsters give extreme ratings at random.
+    Each user favours one genre, in their picks and in their ratings. Fraudsters give extreme ratings at random.
     """
 
     users: Annotated[int, Field(ge=2)] = 1000

@@ -1,0 +1,41 @@
+"""The command line. Each command imports what it needs when it runs, so that the others start at once."""
+
+import errno
+import sys
+from typing import NoReturn
+
+import typer
+
+from robench.cli import catalogue, run
+from robench.errors import InputError, MethodError
+from robench.registry import catalogue as installed
+
+app = typer.Typer(
+    help="The benchmark for the robustness of recommender systems against fake users.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(run.run)
+app.command("list")(catalogue.list_all)
+app.command()(catalogue.describe)
+app.command()(catalogue.schema)
+
+
+def main() -> None:
+    for problem in installed().problems:
+        print(f"warning: {problem}", file=sys.stderr)
+    try:
+        app(prog_name="robench")
+    except (InputError, MethodError) as error:
+        _fail(str(error), 2)
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            _fail(f"{error.strerror}. Finished work is kept: make room, then run the same command to resume", 1)
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), 2)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    print(f"error: {message}", file=sys.stderr)
+    sys.exit(status)

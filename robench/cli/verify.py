@@ -1,0 +1,42 @@
+"""``robench leaderboard verify``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from robench.cli.run import Device, Jobs
+from robench.errors import InputError
+
+
+def verify(
+    folder: Annotated[Path, typer.Argument(help="The folder that holds records/.")] = Path("leaderboard"),
+    sample: Annotated[int, typer.Option(min=1, help="How many cells to rerun.")] = 20,
+    suite: Annotated[list[str] | None, typer.Option(help="Only this suite. Can be repeated.")] = None,
+    max_seconds: Annotated[float, typer.Option(help="Leave out cells that took longer.")] = 60,
+    tolerance: Annotated[float, typer.Option(min=0, help="The difference to allow, for other hardware.")] = 0.002,
+    seed: Annotated[int | None, typer.Option(help="Fixes the sample.")] = None,
+    device: Device = "cpu",
+    jobs: Jobs = None,
+) -> None:
+    """Rerun a sample of the published cells, and report those that no longer match."""
+    from robench.reports.document import printable
+    from robench.results import CELL_COLUMNS, Results
+    from robench.running import verify as rerun
+
+    published = [Results.load(path) for path in sorted(folder.glob("records/*.jsonl"))]
+    chosen = rerun.sample_records(
+        [run for run in published if not suite or run.suite in suite], sample, max_seconds, seed
+    )
+    if not chosen:
+        raise InputError(f"{folder / 'records'} has no cell to rerun with these options")
+    matches = []
+    for results, records in chosen:
+        for verdict in rerun.verify(results, records, tolerance, device, jobs):
+            cell = " ".join(f"{column}={getattr(verdict.record, column)}" for column in CELL_COLUMNS)
+            swept = "".join(f" {key}={value}" for key, value in verdict.record.swept.items())
+            print(printable(f"{verdict.suite}: {cell}{swept}: {verdict.problem or 'ok'}"), flush=True)
+            matches.append(not verdict.problem)
+    print(f"{sum(matches)} of {len(matches)} cells reproduce")
+    if not all(matches):
+        raise typer.Exit(1)

@@ -1,0 +1,86 @@
+"""Running one task, here or on a worker, and turning whatever goes wrong into its outcome."""
+
+import platform
+import threading
+import time
+import traceback
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+
+import torch
+
+from robench.devices import require_device
+from robench.errors import InputError, MethodError, Skip
+from robench.protocol.scenario import Scenario
+from robench.results import Provenance
+from robench.running.sources import version_of
+from robench.running.store import Outcome
+from robench.running.tasks import Task, scenario_key
+
+_one_at_a_time = threading.Lock()  # seeds and thread counts belong to the whole process
+_last_scenario: dict[str, Scenario] = {}  # tasks come seed by seed, so one split is worth keeping
+
+
+def execute(task: Task, needed: list[Outcome]) -> Outcome:
+    with _one_at_a_time:
+        started = time.perf_counter()
+        try:
+            require_device(task.scenario.device)
+            if task.fresh_key() != task.key:
+                raise MethodError("its code, libraries or files here differ from those that the run began with")
+            outcome = task.compute(_reused(task.scenario), needed)
+        except Skip as skip:
+            return Outcome(status="skipped", reason=str(skip))
+        except (Exception, SystemExit) as error:
+            if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):  # compiled code wraps it
+                raise KeyboardInterrupt from None
+            return Outcome(status="failed", reason=explain(error))
+        earlier = sum(need.provenance.seconds for need in needed if need.provenance)
+        outcome.provenance = Provenance(
+            key=task.key,
+            versions=_versions(),
+            device=_device_name(task.scenario.device),
+            seconds=round(earlier + time.perf_counter() - started, 2),
+            finished=datetime.now(UTC).strftime("%Y-%m-%dT%H:%MZ"),
+        )
+        return outcome
+
+
+def forget_data() -> None:
+    _last_scenario.clear()
+
+
+def explain(error: BaseException) -> str:
+    """One line. For an unexpected error it says where in the method it arose."""
+    message = " ".join(str(error).split())[:500]
+    if isinstance(error, MethodError | InputError):
+        return message
+    frames = [
+        (frame.f_globals.get("__name__", ""), frame, line) for frame, line in traceback.walk_tb(error.__traceback__)
+    ]
+    own = [entry for entry in frames if entry[0].partition(".")[0] not in _LIBRARIES] or frames
+    where = f" ({Path(own[-1][1].f_code.co_filename).name}, line {own[-1][2]})" if own else ""
+    return f"{type(error).__name__}: {message}{where}"
+
+
+_LIBRARIES = ("robench", "torch", "numpy", "scipy", "numba", "pydantic", "contextlib", "functools")
+
+
+def _reused(scenario: Scenario) -> Scenario:
+    key = f"{scenario_key(scenario)} {scenario.cutoffs} {scenario.device}"
+    if key not in _last_scenario:
+        _last_scenario.clear()
+        _last_scenario[key] = replace(scenario)
+    return _last_scenario[key]
+
+
+@cache
+def _versions() -> str:
+    libraries = (f"{name} {version_of(name)}" for name in ("robench", "torch", "numpy", "scipy", "numba"))
+    return ", ".join([*libraries, f"python {platform.python_version()}"])
+
+
+def _device_name(device: torch.device) -> str:
+    return torch.cuda.get_device_name(device) if device.type == "cuda" else f"cpu ({platform.machine()})"

@@ -1,0 +1,36 @@
+"""What a run would do."""
+
+from collections import Counter, defaultdict
+
+from robench.reports import render_document
+from robench.reports.document import Document, Paragraph, Table
+from robench.running.run import Run
+from robench.running.schedule import Schedule
+
+AXES = ("dataset", "recommender", "attack", "defense", "certifier")
+
+
+def preview(run: Run) -> str:
+    pending = Schedule(run.tasks, run.store).pending
+    groups: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
+    reasons: dict[tuple[str, ...], str] = {}
+    for cell in run.plan.cells:
+        group = tuple(getattr(cell.record, axis) for axis in AXES)
+        state = "skipped" if cell.task is None else "to do" if cell.task.key in pending else "stored"
+        groups[group][state] += 1
+        reasons[group] = cell.record.reason or reasons.get(group, "")
+    rows = [
+        dict(zip(AXES, group, strict=True))
+        | {state: str(counts[state]) for state in ("stored", "to do", "skipped")}
+        | ({"reason": reasons[group]} if reasons[group] else {})
+        for group, counts in groups.items()
+    ]
+    total = sum(groups.values(), Counter[str]())
+    summary = (
+        f"{total.total()} cells: {total['stored']} stored in {run.folder}, {total['skipped']} skipped, "
+        f"and {total['to do']} to do in {len(pending)} tasks on {run.device}."
+    )
+    title = f"{run.suite.heading.name}: dry run"
+    return render_document(
+        Document(title, [Table("Cells, over all seeds and threats", rows), Paragraph(summary)]), "terminal"
+    )

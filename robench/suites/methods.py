@@ -1,0 +1,126 @@
+"""From an entry in a suite to a method: by name, from a local file, or as a Python object."""
+
+import re
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+from typing import Any, TypeVar
+
+import cloudpickle
+from pydantic import PrivateAttr
+
+from robench import registry
+from robench.contracts.method import Method
+from robench.contracts.source import DataSource
+from robench.data.dataset import Dataset
+from robench.errors import InputError, suggest
+from robench.results import NONE
+from robench.suites.source import Place, plain_key
+from robench.suites.sweeps import Variant, as_list, known_keys, sweep
+
+M = TypeVar("M", bound=Method, covariant=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Choice(Variant[M]):
+    name: str
+    label: str
+    place: Place
+
+
+class InMemory(DataSource):
+    """Data that was handed over as a Python object."""
+
+    _dataset: Dataset = PrivateAttr()
+
+    def load(self) -> Dataset:
+        return self._dataset
+
+
+def choices(kind: str, entries: object, place: Place) -> list[Choice[Any]]:
+    found: list[Choice[Any]] = []
+    for index, entry in enumerate(as_list(entries)):
+        if kind in ("attack", "defense", "certifier") and (entry is None or _is_text(entry, NONE)):
+            continue  # the runs without one are always there
+        variants = _variants(kind, entry, place / index)
+        if any(other.label == variants[0].label for other in found):
+            raise (place / index).error(f"'{variants[0].label}' is listed twice: give one of them its own label")
+        found += variants
+    return found
+
+
+def _variants(kind: str, entry: object, place: Place) -> list[Choice[Any]]:
+    is_mapping = isinstance(entry, Mapping) and not hasattr(entry, "tocsr")  # a DOK matrix is a dict too
+    parameters: dict[Any, Any] = dict(entry) if is_mapping else {"name": entry}  # type: ignore[call-overload]
+    own = {plain_key(key): parameters.pop(key) for key in list(parameters) if plain_key(key) in ("name", "label")}
+    if own.get("name") is None:
+        raise place.error("expected a name, or a mapping such as {name: mf, dim: 32}")
+    source = own["name"]
+    try:
+        if kind == "dataset" and not isinstance(source, str | int | float | list | type | Method):
+            name, variants = "data", [Variant(_in_memory(source, parameters), {})]
+        else:
+            name, model = _resolve(kind, source, place.folder)
+            variants = []
+    except InputError as error:
+        raise place.error(error) from None
+    if not variants:
+        preset = {key: getattr(source, key) for key in source.model_fields_set} if isinstance(source, Method) else {}
+        variants = sweep(model, preset | known_keys(parameters, model.model_fields, place), kind, place)
+    label = name if own.get("label") is None else own["label"]
+    if not isinstance(label, str | int | float) or str(label).strip() in ("", NONE):
+        raise (place / "label").error(f"a label must be some text other than '{NONE}'")
+    return [Choice(variant.value, variant.swept, name, str(label), place) for variant in variants]
+
+
+def _resolve(kind: str, source: object, folder: Path) -> tuple[str, type[Method]]:
+    if not isinstance(source, str | type | Method):
+        raise InputError(f"expected the name of a {kind}, but it is {source!r:.60}")
+    if isinstance(source, str):
+        if not (local := re.fullmatch(r"(.+\.py)(?::(\w+))?", source.strip())):
+            name = source.strip()
+            return (name if "/" in name else registry.find(kind, name).entry.name), registry.method_class(kind, name)
+        source = _class_in_file(folder / Path(local[1]).expanduser(), local[2])
+    model = registry.checked_class(kind, type(source) if isinstance(source, Method) else source)
+    target = f"{model.__module__}:{model.__name__}"
+    registered = [offer.entry.name for offer in registry.catalogue().offers if offer.entry.target == target]
+    return next(iter(registered), re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", model.__name__).lower()), model
+
+
+def _class_in_file(path: Path, name: str | None) -> object:
+    """Run the file afresh, never from cached bytecode, so that an edit always takes effect."""
+    if not path.is_file():
+        raise InputError(f"{path} does not exist; a path is relative to the suite file")
+    module = ModuleType(f"robench_local_{re.sub(r'[^A-Za-z0-9]', '_', path.stem)}")
+    module.__file__ = str(path.absolute())
+    sys.modules[module.__name__] = module
+    if (folder := str(path.absolute().parent)) not in sys.path:
+        sys.path.append(folder)  # for the modules beside it
+    try:
+        exec(compile(path.read_bytes(), module.__file__, "exec"), vars(module))
+    except (Exception, SystemExit) as error:
+        raise InputError(f"{path} cannot be loaded: {type(error).__name__}: {error}") from None
+    cloudpickle.register_pickle_by_value(module)  # workers cannot import it
+    own = [
+        key for key, value in vars(module).items() if isinstance(value, type) and value.__module__ == module.__name__
+    ]
+    if name is None or name not in vars(module):
+        raise InputError(f"name a class of {path.name}, as in {path.name}:MyMethod; {suggest(name or '', own)}")
+    return getattr(module, name)
+
+
+def _in_memory(data: object, options: dict[str, Any]) -> InMemory:
+    from robench.reading import ReadOptions, as_dataset
+
+    if isinstance(data, Dataset) and options:
+        raise InputError("a Dataset has been read already, and takes no options")
+    source = InMemory()
+    read_options = sweep(ReadOptions, options, "dataset", Place("read options"))[0].value
+    source._dataset = data if isinstance(data, Dataset) else as_dataset(data, read_options)
+    return source
+
+
+def _is_text(value: object, text: str) -> bool:
+    return isinstance(value, str) and value.lower() == text

@@ -1,0 +1,81 @@
+"""Reading a suite's YAML, and saying where in it a mistake is."""
+
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import yaml
+
+from robench.errors import InputError
+
+MAX_BYTES = 1_000_000
+
+
+class _Loader(yaml.SafeLoader):
+    """YAML without its surprises: ``1e-3`` is a number, while ``007``, ``no`` and dates are text."""
+
+    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}  # type: ignore[misc]
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode) and key.value in seen:
+                raise yaml.MarkedYAMLError(problem=f"the key '{key.value}' is repeated", problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+for _tag, _pattern in {
+    "null": r"~|null|Null|NULL|",
+    "bool": r"true|True|TRUE|false|False|FALSE",
+    "int": r"-?(0|[1-9]\d{0,18})",
+    "float": r"[-+]?(\d+\.\d*|\.\d+|\d+(?=[eE]))([eE][-+]?\d+)?",
+    "merge": r"<<",
+}.items():
+    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"({_pattern})$"), None)
+
+
+@dataclass(frozen=True)
+class Place:
+    """A position in a suite."""
+
+    file: str = "the suite"
+    folder: Path = Path()
+    node: yaml.Node | None = None  # the nearest one, for its line
+    key: str = ""
+
+    def __truediv__(self, step: str | int) -> Self:
+        node = self.node
+        if isinstance(node, yaml.SequenceNode) and isinstance(step, int) and step < len(node.value):
+            node = node.value[step]
+        elif isinstance(node, yaml.MappingNode):
+            node = next((value for key, value in node.value if plain_key(key.value) == plain_key(step)), node)
+        key = f"{self.key}[{step}]" if isinstance(step, int) else f"{self.key}.{step}".lstrip(".")
+        return replace(self, node=node, key=key)
+
+    def error(self, message: object) -> InputError:
+        line = f", line {self.node.start_mark.line + 1}" if self.node else ""
+        return InputError(f"{self.file}{line}: {self.key + ': ' if self.key else ''}{message}")
+
+
+def plain_key(key: object) -> str:
+    """``Profile-Size`` means ``profile_size``."""
+    return re.sub(r"[- ]", "_", str(key).strip().lower())
+
+
+def read_yaml(path: Path) -> tuple[Any, Place]:
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path} is over 1 MB, too large for a suite. For a ratings file, use: robench audit FILE")
+    try:
+        loader = _Loader(path.read_bytes())
+        node = loader.get_single_node()
+        return node and loader.construct_document(node), Place(str(path), path.parent, node)
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        hint = ": use spaces, not tabs" if r"'\t'" in str(error.problem) else ""
+        raise InputError(f"{path}{line}: not valid YAML: {error.problem}{hint}") from None
+    except yaml.YAMLError:
+        raise InputError(f"{path} is not plain UTF-8 text: save it as UTF-8") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: not valid YAML: {error}") from None

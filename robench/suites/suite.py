@@ -1,0 +1,90 @@
+"""A validated suite."""
+
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import ConfigDict, Field, NonNegativeInt
+
+from robench.contracts.attack import Attack
+from robench.contracts.certifier import Certifier
+from robench.contracts.defense import Defense
+from robench.contracts.method import Parameters
+from robench.contracts.recommender import Recommender
+from robench.contracts.source import DataSource
+from robench.evaluation.metrics import Cutoffs
+from robench.protocol.split import Split
+from robench.protocol.threat import Threat
+from robench.registry import CONTRACTS
+from robench.suites.methods import Choice, choices
+from robench.suites.shipped import find_suite
+from robench.suites.source import Place, read_yaml
+from robench.suites.sweeps import Variant, as_list, known_keys, sweep, validated
+
+SuiteSource = str | Path | Mapping[str, Any]
+SETTINGS: dict[str, type[Parameters]] = {"threat": Threat, "split": Split, "cutoffs": Cutoffs}
+REQUIRED = ("datasets", "recommenders")
+
+
+class Heading(Parameters):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    name: Annotated[str, Field(min_length=1, max_length=100)] = "suite"
+    """The title of the results and the name of their folder. By default it is the file's name."""
+    description: str = ""
+    """One line about the suite."""
+    seeds: Annotated[tuple[NonNegativeInt, ...], Field(min_length=1)] = (0, 1, 2, 3, 4)
+    """Each seed gives its own split, targets and training."""
+
+
+@dataclass(frozen=True)
+class Suite:
+    heading: Heading
+    command: str
+    place: Place
+    datasets: list[Choice[DataSource]]
+    recommenders: list[Choice[Recommender]]
+    attacks: list[Choice[Attack]]
+    defenses: list[Choice[Defense]]
+    certifiers: list[Choice[Certifier]]
+    threats: list[Variant[Threat]]
+    splits: list[Variant[Split]]
+    cutoffs: Cutoffs
+
+    def methods(self) -> dict[str, list[Choice[Any]]]:
+        return {kind: getattr(self, f"{kind}s") for kind in CONTRACTS}
+
+
+def load_suite(source: SuiteSource) -> Suite:
+    """Read and check a shipped suite's name, a YAML file or a mapping."""
+    if isinstance(source, Mapping):
+        return _parse(source, Place(), "suite", "robench.run(suite)")
+    path = find_suite(source)
+    return _parse(*read_yaml(path), path.stem, f"robench run {shlex.quote(str(source))}")
+
+
+def _parse(content: object, place: Place, default_name: str, command: str) -> Suite:
+    given = known_keys(content, [*(f"{kind}s" for kind in CONTRACTS), *SETTINGS, *Heading.model_fields], place)
+    heading = {key: value for key, value in given.items() if key in Heading.model_fields and value is not None}
+    if "seeds" in heading:
+        heading["seeds"] = as_list(heading["seeds"])
+    checked = validated(Heading, {"name": default_name} | heading, place)
+    if len(set(checked.seeds)) < len(checked.seeds):
+        raise (place / "seeds").error("a seed is listed twice")
+    for key in REQUIRED:
+        if not as_list(given.get(key)):
+            raise (place / key).error("a suite needs at least one; `robench list` shows the names")
+    cutoffs, *others = sweep(Cutoffs, given.get("cutoffs"), "cutoffs", place / "cutoffs")
+    if others:
+        raise (place / "cutoffs").error("list the cut-offs instead of sweeping them")
+    return Suite(
+        checked,
+        command,
+        place,
+        **{f"{kind}s": choices(kind, given.get(f"{kind}s"), place / f"{kind}s") for kind in CONTRACTS},
+        threats=sweep(Threat, given.get("threat"), "threat", place / "threat"),
+        splits=sweep(Split, given.get("split"), "split", place / "split"),
+        cutoffs=cutoffs.value,
+    )

@@ -1,0 +1,171 @@
+"""Contract checks for plugin authors. Call one from a test: it raises ``AssertionError`` and names the breach.
+
+Each runs the method through the real harness on small logs, so budgets, untouched inputs and finite scores are
+enforced as in a suite. It also checks determinism and device discipline, and repeats the run on CUDA if there is one.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+import torch
+
+from robench import registry
+from robench.contracts.attack import Attack
+from robench.contracts.certifier import Certifier
+from robench.contracts.defense import Defense
+from robench.contracts.method import Method
+from robench.contracts.recommender import Recommender
+from robench.data.dataset import Dataset
+from robench.data.ratings import Ratings
+from robench.errors import Skip
+from robench.protocol.guard import guarded
+from robench.protocol.scenario import Scenario
+from robench.protocol.split import Split
+from robench.protocol.threat import Threat
+from robench.running.execute import explain
+
+__all__ = ["check_attack", "check_certifier", "check_defense", "check_recommender"]
+
+USERS, ITEMS = 60, 40
+THREAT = Threat(fake_users=4, profile_size=8, targets=2, tau=0.5)
+
+
+def check_recommender(recommender: Recommender) -> None:
+    remove_some = _built_in("defense", "remove-anomaly")  # leaves users without ratings
+
+    def exercise(scenario: Scenario) -> object:
+        profiles = scenario.craft(_built_in("attack", "random"), THREAT)
+        return scenario.evaluate(recommender, THREAT, profiles, remove_some).metrics, _fast_votes(recommender, scenario)
+
+    _check(recommender, exercise)
+
+
+def check_attack(attack: Attack, victim: Recommender | None = None) -> None:
+    """By default the victim is ``mf``, or ``bpr`` on a log without ratings."""
+
+    def craft(scenario: Scenario, **changes: Any) -> object:
+        threat = THREAT.model_copy(update={"goal": attack.goals[0]} | changes)
+        profiles = scenario.craft(attack, threat, victim or _usual_recommender(scenario))
+        _require(len(profiles.items) > 0, "it made no profile")
+        return profiles.items.tolist(), profiles.values.tolist()
+
+    _check(attack, craft)
+    for goal in attack.goals[1:]:
+        with _step(attack, f"with the goal '{goal}'"):
+            craft(_scenarios()["1 to 5"], goal=goal)
+    with _step(attack, "with one fake user and no room for fillers"):
+        craft(_scenarios()["1 to 5"], fake_users=1, profile_size=THREAT.n_targets)
+
+
+def check_defense(defense: Defense, recommender: Recommender | None = None) -> None:
+    """By default the recommender is ``mf``, or ``bpr`` on a log without ratings."""
+
+    def exercise(scenario: Scenario, attacked: bool = True) -> object:
+        profiles = scenario.craft(_built_in("attack", "random"), THREAT) if attacked else None
+        evaluation = scenario.evaluate(recommender or _usual_recommender(scenario), THREAT, profiles, defense)
+        return evaluation.metrics, np.asarray(evaluation.suspicion).tolist()
+
+    _check(defense, exercise)
+    with _step(defense, "with no attack and no labels"):
+        exercise(_scenarios()["half stars"], attacked=False)
+
+
+def check_certifier(certifier: Certifier, recommender: Recommender | None = None) -> None:
+    """Its parameters must suit 60 users and 40 items. By default the base model is ``item-knn``."""
+    base, ballot = recommender or _built_in("recommender", "item-knn"), certifier.ballot()
+
+    def exercise(scenario: Scenario) -> object:
+        half = certifier.models // 2
+        votes = scenario.cast(ballot, base, range(certifier.models))
+        chunked = scenario.cast(ballot, base, range(half)) + scenario.cast(ballot, base, range(half, certifier.models))
+        _require((votes.counts != chunked.counts).nnz == 0, "its votes depend on how the models are chunked")
+        curve = scenario.certify(certifier, votes, THREAT)
+        precision = [curve[e][f"certified_precision@{certifier.top}"] for e in sorted(certifier.fake_users)]
+        _require(precision == sorted(precision, reverse=True), "it certifies more against more fake users")
+        return curve
+
+    _check(certifier, exercise)
+
+
+def _check(method: Method, exercise: Callable[[Scenario], object]) -> None:
+    (_, usual), *others = _scenarios().items()
+    with _step(method, "on ratings of 1 to 5"):
+        first = exercise(usual)
+        _require(exercise(usual) == first, "two runs with one seed differ: draw only from the seed it is given")
+    # A tensor made without naming a device lands on "meta" here, and most uses of it then raise.
+    with _step(method, "on the CPU while torch's default device is another"), torch.device("meta"):
+        exercise(usual)
+    if torch.cuda.is_available():
+        with _step(method, "on CUDA"):
+            on_gpu = replace(usual, device=torch.device("cuda"))
+            _require(exercise(on_gpu) == exercise(on_gpu), "two runs with one seed differ")
+    for name, scenario in others:
+        if not (method.needs_ratings and scenario.dataset.ratings.scale.implicit):
+            with _step(method, f"on a log with {name}"):
+                exercise(scenario)
+
+
+@contextmanager
+def _step(method: Method, circumstances: str) -> Iterator[None]:
+    try:
+        yield
+    except Skip as skip:
+        if circumstances == "on ratings of 1 to 5":
+            raise AssertionError(f"{type(method).__name__} skips an ordinary log, so nothing was checked") from skip
+    except Exception as error:
+        reason = error if isinstance(error, AssertionError) else explain(error)
+        raise AssertionError(f"{type(method).__name__} fails {circumstances}: {reason}") from error
+
+
+def _require(condition: bool, breach: str) -> None:
+    if not condition:
+        raise AssertionError(breach)
+
+
+def _fast_votes(recommender: Recommender, scenario: Scenario) -> object:
+    samples, seeds = np.arange(20, dtype=np.int32).reshape(2, 10), np.array([1, 2])
+    with guarded(scenario.clean_data()) as data:
+        together, alone = recommender.vote(data, samples, seeds, 3), recommender.vote(data, samples[1:], seeds[1:], 3)
+    if together is None or alone is None:
+        return None
+    _require(together.shape == (2, 10, 3), "vote must return the shape (models, users per sample, top)")
+    _require(np.array_equal(together[1:], alone), "a model's votes depend on the other models in its batch")
+    rated = scenario.parts.train.interactions().toarray() > 0
+    for sample, ballots in zip(samples, together, strict=True):
+        for user, items in zip(sample, ballots, strict=True):
+            allowed = rated[sample].any(0) & ~rated[user]
+            _require(allowed[items[items >= 0]].all(), "a vote goes to an item that is rated or not in the sample")
+    return together.tolist()
+
+
+@cache
+def _scenarios() -> dict[str, Scenario]:
+    """The usual log, then awkward ones: other scales, no labels or times, and a user who has rated everything."""
+    usual = _built_in("dataset", "synthetic", users=USERS, items=ITEMS, ratings=800, fraudsters=0.1).load()
+    stars = usual.ratings.matrix().toarray()
+    stars[0] = 3
+    users, items = np.nonzero(stars)
+
+    def awkward(values: np.ndarray, split: Split) -> Scenario:
+        ratings = Ratings.of(users, items, values, shape=stars.shape)
+        return Scenario(Dataset(ratings, usual.user_ids, usual.item_ids, spam=users == 0), split=split)
+
+    values, jitter = stars[users, items], (users + items) % 2
+    return {
+        "1 to 5": Scenario(usual),
+        "half stars": awkward(values - jitter / 2, Split()),
+        "0 to 10": awkward(np.minimum(10, np.floor(2.5 * (values - 1)) + jitter), Split(validation=0)),
+        "no ratings": awkward(np.ones_like(values), Split()),
+    }
+
+
+def _usual_recommender(scenario: Scenario) -> Recommender:
+    return _built_in("recommender", "bpr" if scenario.dataset.ratings.scale.implicit else "mf")
+
+
+def _built_in(kind: str, name: str, **parameters: object) -> Any:
+    return registry.method_class(kind, name)(**parameters)
