@@ -1,0 +1,19 @@
+"""Reading ratings from files and from memory, and fetching published data sets."""
+
+from robench.reading.options import Columns, ReadOptions
+from robench.reading.published import PublishedData, RemoteFile
+from robench.reading.reader import as_dataset, describe, read_pairs, read_ratings, read_votes
+from robench.reading.text import open_text
+
+__all__ = [
+    "Columns",
+    "PublishedData",
+    "ReadOptions",
+    "RemoteFile",
+    "as_dataset",
+    "describe",
+    "open_text",
+    "read_pairs",
+    "read_ratings",
+    "read_votes",
+]

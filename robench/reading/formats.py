@@ -1,0 +1,217 @@
+"""The formats that a table may come in."""
+
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from robench.reading.layout import Row, find_layout
+from robench.reading.options import SEPARATORS
+from robench.reading.table import SAMPLE_ROWS, Session, Table, literal
+from robench.reading.text import MAX_LINE, chunks, is_gzipped, require_room, signature
+
+HEAD_CHARACTERS = 2**16
+OTHER_KINDS = {
+    b"PK\x03\x04": "a zip archive or an Excel workbook",
+    b"\xd0\xcf\x11\xe0": "an Excel workbook",
+    b"\xfd7zXZ": "an xz archive",
+    b"\x28\xb5\x2f\xfd": "a zstd archive",
+    b"SQLite f": "a SQLite database",
+}
+
+
+def open_table(session: Session, path: Path) -> Table:
+    start = signature(path)
+    if start.startswith(b"PAR1\x15"):
+        return Parquet(session, path)
+    for mark, kind in OTHER_KINDS.items():
+        if start.startswith(mark):
+            raise session.error("", f"this is {kind}", "Unpack it or save the table as CSV")
+    head: list[str] = []
+    with closing(chunks(path, session.options.encoding, HEAD_CHARACTERS)) as pieces:
+        for piece in pieces:
+            head += re.findall(".*\n", piece)
+            if sum(not line.isspace() for line in head[session.options.skip :]) > SAMPLE_ROWS:
+                require_room(session.name, path.stat().st_size * len(head) / len("".join(head).encode()))
+                break
+    text = "".join(head[session.options.skip :])
+    if re.match(r"\s*\[\s*[{\[]", text):
+        raise session.error("", "this is a JSON array", "Save it as JSON lines, with one object on each line")
+    if re.match(r'\s*\{\s*["\']', text):
+        return JsonLines(session, path, head)
+    return Delimited(session, path, head)
+
+
+class TextTable(Table):
+    """DuckDB reads a tidy UTF-8 copy. Python goes through the same copy to find the line for a message."""
+
+    def __init__(self, session: Session, path: Path, kind: str) -> None:
+        super().__init__(session)
+        self.path, self.copy = path, session.scratch / "copy"
+        self.facts = {"format": f"{kind}, gzipped" if is_gzipped(path) else kind, "encoding": self.options.encoding}
+
+    def write_copy(self, first_line: int, tidy: Callable[[str], tuple[str, int]]) -> None:
+        above, self.facts["blank_lines"] = first_line - 1, 0
+        try:
+            with self.copy.open("w", encoding="utf-8", newline="") as copy:
+                for chunk in chunks(self.path, self.options.encoding):
+                    *passed, rest = chunk.split("\n", above)
+                    above -= len(passed)
+                    text, blank = tidy(rest)
+                    copy.write(text)
+                    self.facts["blank_lines"] += blank + sum(not line.strip() for line in passed)
+        except OSError as error:
+            problem = f"no working copy can be made in {self.session.scratch.parent} ({error.strerror})"
+            raise self.session.error("", problem, "Set TMPDIR to a folder with room for the text") from None
+
+    def copied_lines(self) -> Iterator[str]:
+        with self.copy.open(encoding="utf-8") as lines:
+            yield from lines
+
+
+class Delimited(TextTable):
+    def __init__(self, session: Session, path: Path, head: list[str]) -> None:
+        super().__init__(session, path, "delimited text")
+        layout = find_layout(session, head)
+        self.dialect, self.width = layout.dialect, layout.width
+        self.names = layout.header.cells if layout.header else None
+        self.sample = [row.cells[: self.width] for row in layout.rows[:SAMPLE_ROWS] if self._fits(row)]
+        self.first_line = layout.rows[0].line if layout.rows else len(head) + 1
+        self.first_place = f"line {(layout.header or layout.rows[0]).line}"
+        separator = self.dialect.separator
+        self.facts |= {
+            "separator": {mark: name for name, mark in SEPARATORS.items()}.get(separator, separator),
+            "header": layout.header is not None,
+            "title_lines": layout.titles,
+        }
+
+    def load(self, columns: Mapping[str, int]) -> None:
+        import duckdb
+
+        self.write_copy(self.first_line, self.dialect.tidy)
+        try:
+            self.query(
+                f"""CREATE TABLE cells AS SELECT {", ".join(f"c{at} AS {role}" for role, at in columns.items())}
+                FROM read_csv($path, columns = {dict.fromkeys([f"c{at}" for at in range(self.width)], "VARCHAR")},
+                    auto_detect = false, header = false, sep = $sep, quote = $quote, escape = $quote, new_line = '\\n',
+                    max_line_size = {4 * MAX_LINE}, hive_partitioning = false)""",
+                path=literal(self.copy),
+                sep=self.dialect.delimiter,
+                quote='"' if self.dialect.quotes else "",
+            )
+        except duckdb.InvalidInputException:
+            self._refuse_broken_row()
+            raise
+
+    def place(self, row: int) -> str:
+        return f"line {next(islice(self.dialect.rows(self.copied_lines(), self.first_line), row, None)).line}"
+
+    def _fits(self, row: Row) -> bool:
+        return len(row.cells) >= self.width and not any(row.cells[self.width :])
+
+    def _refuse_broken_row(self) -> None:
+        for row in self.dialect.rows(self.copied_lines(), self.first_line, strict=True):
+            if not row.cells:
+                problem, fix = "a quoted cell does not end at its closing quote", "Double each quote inside a cell"
+                raise self.session.error(f"line {row.line}", problem, fix, "read quotes as text with --no-quotes")
+            if not self._fits(row):
+                problem = f"expected {self.width} cells, found {len(row.cells)} (separator: {self.facts['separator']})"
+                fix = (
+                    "Complete or remove the row"
+                    if len(row.cells) < self.width
+                    else "Quote cells that hold the separator"
+                )
+                raise self.session.error(f"line {row.line}", problem, fix)
+
+
+class JsonLines(TextTable):
+    names: list[str]
+
+    def __init__(self, session: Session, path: Path, head: list[str]) -> None:
+        super().__init__(session, path, "JSON lines")
+        self.first_line = (self.options.skip or 0) + 1
+        lines = [(number, line) for number, line in enumerate(head, 1) if number >= self.first_line and line.strip()]
+        records = [self._parse(number, line) for number, line in lines[:SAMPLE_ROWS]]
+        self.names = list({key: None for record in records for key in record})
+        self.sample = [[str(record.get(name, "")) for name in self.names] for record in records]
+        self.first_place = f"line {lines[0][0]}"
+
+    def load(self, columns: Mapping[str, int]) -> None:
+        import duckdb
+
+        self.write_copy(self.first_line, lambda text: (text, len(re.findall(r"\n[ \t]*(?=\n)", "\n" + text))))
+        try:
+            self.query(
+                f"""CREATE TABLE cells AS FROM read_json($path, columns = $keys, format = 'newline_delimited',
+                    records = true, hive_partitioning = false) AS records({", ".join(columns)})""",
+                path=literal(self.copy),
+                keys={self.names[at]: "VARCHAR" for at in columns.values()},
+            )
+        except duckdb.InvalidInputException:
+            for number, line in self._lines():
+                self._parse(number, line)
+            raise
+
+    def place(self, row: int) -> str:
+        return f"line {next(islice(self._lines(), row, None))[0]}"
+
+    def _lines(self) -> Iterator[tuple[int, str]]:
+        return ((number, line) for number, line in enumerate(self.copied_lines(), self.first_line) if line.strip())
+
+    def _parse(self, number: int, line: str) -> dict[str, Any]:
+        try:
+            record = json.loads(line)
+        except (ValueError, RecursionError):
+            record = None
+        if not isinstance(record, dict):
+            raise self.session.error(f"line {number}", "this is not a JSON object", "Put one whole object on each line")
+        return record
+
+
+class TypedTable(Table):
+    """Columns with types of their own become text, so that every format meets the same rules."""
+
+    def look_at(self, source: str, **parameters: Any) -> list[str]:
+        """Take the sample from a SQL table expression, and return its names."""
+        self.source, self.parameters = source, parameters
+        described = self.query(f"DESCRIBE FROM {source}", **parameters).fetchall()
+        self.types = [column[1] for column in described]
+        cells = ", ".join(f"coalesce({self._text(at)}, '')" for at in range(len(described)))
+        self.sample = list(
+            map(list, self.query(f"SELECT {cells} FROM {source} LIMIT {SAMPLE_ROWS}", **parameters).fetchall())
+        )
+        require_room(self.session.name, self.query(f"SELECT count(*) FROM {source}", **parameters).fetchall()[0][0])
+        return [column[0] for column in described]
+
+    def load(self, columns: Mapping[str, int]) -> None:
+        cells = ", ".join(f"{self._text(at)} AS {role}" for role, at in columns.items())
+        self.query(f"CREATE TABLE cells AS SELECT {cells} FROM {self.source}", **self.parameters)
+
+    def _text(self, at: int) -> str:
+        cell = f"#{at + 1}"
+        if self.types[at] not in ("FLOAT", "DOUBLE"):
+            return f"{cell}::VARCHAR"
+        # The id 7.0 is the id 7: pandas turns whole numbers into floats at the first missing value.
+        return f"""CASE WHEN isnan({cell}) THEN NULL WHEN {cell} = trunc({cell}) AND abs({cell}) < 1e18
+            THEN {cell}::BIGINT::VARCHAR ELSE {cell}::VARCHAR END"""
+
+
+class Parquet(TypedTable):
+    def __init__(self, session: Session, path: Path) -> None:
+        super().__init__(session)
+        self.names = self.look_at("read_parquet($path, hive_partitioning = false)", path=literal(path))
+        self.facts = {"format": "Parquet"}
+
+
+class InMemory(TypedTable):
+    def __init__(self, session: Session, columns: Any, names: list[str] | None) -> None:
+        super().__init__(session)
+        session.database.register("given", columns)
+        self.look_at("given")
+        self.names, self.facts = names, {"format": session.name}
+
+    def place(self, row: int) -> str:
+        return f"position {row}"

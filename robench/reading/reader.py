@@ -1,0 +1,146 @@
+"""The one road from a table to a data set."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from robench.data.dataset import Dataset
+from robench.data.ratings import Ratings
+from robench.data.scale import Scale
+from robench.errors import InputError
+from robench.reading.columns import assign_columns, column_facts
+from robench.reading.formats import InMemory, open_table
+from robench.reading.options import ReadOptions
+from robench.reading.table import Table, open_session, quoted
+from robench.reading.times import read_times
+from robench.reading.values import first_true, read_ids, read_labels, read_numbers
+
+
+def read_ratings(path: str | PathLike[str], options: ReadOptions | None = None) -> Dataset:
+    """Read a log from delimited text, JSON lines or Parquet. Of a repeated pair, the latest rating wins."""
+    with open_session(str(path), options or ReadOptions()) as session:
+        return _dataset(open_table(session, Path(path)))
+
+
+def as_dataset(data: Any, options: ReadOptions | None = None) -> Dataset:
+    """Read a pandas DataFrame, a mapping from names to columns, or a SciPy sparse matrix of users by items.
+
+    A matrix's ids are its row and column numbers, and its stored zeros are ratings.
+    """
+    names: list[str] | None
+    if sparse.issparse(data) and data.ndim == 2:
+        entries = data.tocoo()
+        kind, names = "sparse matrix", ["user", "item", "rating"]
+        columns = {"user": entries.row, "item": entries.col, "rating": entries.data.astype(np.float64)}
+    elif isinstance(data, Mapping) and len({len(column) for column in data.values()}) == 1:
+        kind, names = "columns", list(map(str, data))
+        columns = {f"c{at}": np.asarray(column) for at, column in enumerate(data.values())}
+    elif hasattr(data, "iloc") and data.ndim == 2:
+        kind = "DataFrame"
+        names = None if list(data.columns) == list(range(data.shape[1])) else list(map(str, data.columns))
+        columns = data.set_axis([f"c{at}" for at in range(data.shape[1])], axis=1)
+    else:
+        raise InputError(
+            f"cannot read ratings from this {type(data).__name__}: give a pandas DataFrame, a SciPy sparse matrix "
+            "of users by items, or a mapping from names to columns of one length"
+        )
+    with open_session(kind, options or ReadOptions()) as session:
+        return _dataset(InMemory(session, columns, names))
+
+
+def read_pairs(path: str | PathLike[str]) -> tuple[np.ndarray, np.ndarray]:
+    """The user id and the item id in each row of a file."""
+    with _loaded(path, ["user", "item"]) as table:
+        users, user_ids, items, item_ids = _pairs(table)
+    return user_ids[users], item_ids[items]
+
+
+def read_votes(path: str | PathLike[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The user id, the item id and the number of votes in each row of a file. No pair may be repeated."""
+    with _loaded(path, ["user", "item", "votes"]) as table:
+        users, user_ids, items, item_ids = _pairs(table)
+        votes = read_numbers(table, "votes", "vote count")
+        if (row := first_true((votes < 0) | (votes != np.rint(votes)))) is not None:
+            problem = f"the vote count {quoted(table.cell('votes', row))} is not a whole number from 0 up"
+            raise table.error(row, problem, "Give the number of models that recommended the item")
+        repeated = np.ones(len(users), dtype=bool)
+        repeated[np.unique(users.astype(np.int64) * len(item_ids) + items, return_index=True)[1]] = False
+        if (row := first_true(repeated)) is not None:
+            problem = f"user {quoted(user_ids[users[row]])} and item {quoted(item_ids[items[row]])} are repeated"
+            raise table.error(row, problem, "Give each pair one row, with its total")
+    return user_ids[users], item_ids[items], votes.astype(np.int64)
+
+
+def describe(dataset: Dataset) -> dict[str, Any]:
+    """The size of a data set and how it was read, as plain values."""
+    ratings = dataset.ratings
+    summary = {
+        "users": ratings.n_users,
+        "items": ratings.n_items,
+        "ratings": len(ratings),
+        "duplicates": dataset.reading.get("duplicates", 0),
+        # By way of text, so that 0.1 in float32 is not 0.10000000149.
+        "rating_min": float(str(ratings.values.min())),
+        "rating_max": float(str(ratings.values.max())),
+        "rating_mean": ratings.mean,
+    }
+    if dataset.fraudsters is not None:
+        summary["fraudsters"] = int(dataset.fraudsters.sum())
+    return summary | dict(dataset.reading)
+
+
+@contextmanager
+def _loaded(path: str | PathLike[str], roles: Sequence[str]) -> Iterator[Table]:
+    with open_session(str(path), ReadOptions(), takes_flags=False) as session:
+        table = open_table(session, Path(path))
+        table.load(assign_columns(table, roles))
+        yield table
+
+
+def _pairs(table: Table) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    (users, user_ids), (items, item_ids) = read_ids(table, "user"), read_ids(table, "item")
+    names = set(table.names or [])
+    is_name = [np.array([text in names for text in ids], dtype=bool) for ids in (user_ids, item_ids)]
+    if (row := first_true(is_name[0][users] & is_name[1][items])) is not None:
+        raise table.error(row, "the header is repeated", "Remove this line")
+    return users, user_ids, items, item_ids
+
+
+def _dataset(table: Table) -> Dataset:
+    if not table.sample and table.names is None:
+        raise table.session.error("", "there are no ratings", "Give one row per user and item")
+    places = assign_columns(table, ["user", "item", "rating", "time", "fraud"])
+    table.load(places)
+    users, user_ids, items, item_ids = _pairs(table)
+    if not len(users):
+        raise table.session.error("", "there are no ratings", "Give one row per user and item")
+    facts: dict[str, Any] = table.facts | column_facts(table, places)
+    values, times, spam, fraudsters = np.ones(len(users)), None, None, None
+    if "rating" in places:
+        values = read_numbers(table, "rating", "rating", "ignore all ratings with --columns rating=none")
+    if "time" in places:
+        times, facts["time_format"] = read_times(table)
+    kept = _latest(users.astype(np.int64) * len(item_ids) + items, times)
+    if "fraud" in places:
+        marked = read_labels(table)
+        spam, fraudsters = marked[kept], np.bincount(users[marked], minlength=len(user_ids)) > 0
+    facts |= {"rows": len(users), "duplicates": len(users) - len(kept)}
+    values, times = values[kept], None if times is None else times[kept]
+    ratings = Ratings(users[kept], items[kept], values, times, len(user_ids), len(item_ids), Scale.of(values))
+    return Dataset(ratings, user_ids, item_ids, fraudsters, spam, facts)
+
+
+def _latest(pairs: np.ndarray, times: np.ndarray | None) -> np.ndarray:
+    """The row that wins each pair, in the order of the pairs: the latest in time, and then the last in the table."""
+    order = np.argsort(pairs)
+    last = np.append(np.diff(pairs[order]) != 0, True)
+    # Few pairs are repeated, so only their rows need the slow sort by three keys.
+    repeated = ~(last & np.roll(last, 1))
+    rows = order[repeated]
+    order[repeated] = rows[np.lexsort((rows, rows if times is None else times[rows], pairs[rows]))]
+    return order[last]
