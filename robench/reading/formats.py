@@ -30,19 +30,27 @@ def open_table(session: Session, path: Path) -> Table:
     for mark, kind in OTHER_KINDS.items():
         if start.startswith(mark):
             raise session.error("", f"this is {kind}", "Unpack it or save the table as CSV")
-    head: list[str] = []
-    with closing(chunks(path, session.options.encoding, HEAD_CHARACTERS)) as pieces:
-        for piece in pieces:
-            head += re.findall(".*\n", piece)
-            if sum(not line.isspace() for line in head[session.options.skip :]) > SAMPLE_ROWS:
-                require_room(session.name, path.stat().st_size * len(head) / len("".join(head).encode()))
-                break
+    head = _head(session, path)
     text = "".join(head[session.options.skip :])
     if re.match(r"\s*\[\s*[{\[]", text):
         raise session.error("", "this is a JSON array", "Save it as JSON lines, with one object on each line")
     if re.match(r'\s*\{\s*["\']', text):
         return JsonLines(session, path, head)
     return Delimited(session, path, head)
+
+
+def _head(session: Session, path: Path) -> list[str]:
+    """The first lines. Their length tells at once whether the whole file can fit."""
+    head: list[str] = []
+    filled = 0
+    with closing(chunks(path, session.options.encoding, HEAD_CHARACTERS)) as pieces:
+        for line in (line for piece in pieces for line in re.findall(".*\n", piece)):
+            head.append(line)
+            filled += len(head) > (session.options.skip or 0) and bool(line.strip(",; \t\n"))
+            if filled > SAMPLE_ROWS:
+                require_room(session.name, path.stat().st_size * len(head) / len("".join(head).encode()))
+                break
+    return head
 
 
 class TextTable(Table):

@@ -7,12 +7,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from robench.reading.names import USUAL_NAMES, is_number, is_time, plain, usual_places
+from robench.reading.names import ROLE_OF_NAME, is_number, is_time, plain
 from robench.reading.options import AUTO, SEPARATORS, ReadOptions
 from robench.reading.table import Session, quoted
 from robench.reading.text import MAX_LINE
 
 MAX_TITLES = 30
+COMMENT = re.compile(r"[#%]+(\s|$)|sep=")
 STAND_IN = "\x1f"  # for separators that are not one byte long
 
 
@@ -134,20 +135,20 @@ def _plausibility(rows: list[Row], options: ReadOptions) -> tuple[bool, bool, bo
 def _header_at(rows: list[Row], options: ReadOptions) -> int | None:
     """The row near the top that names the most columns. A title may mention users and items too."""
     stated = {plain(column) for _, column in options.columns if isinstance(column, str) and column != AUTO}
-    best, most = None, (0, False)
+    candidates: dict[tuple[str, ...], tuple[int, bool, int]] = {}
     for at, row in enumerate(rows[: MAX_TITLES if options.skip is None else 1]):
         names = row.cells
-        known = sum(bool(usual_places(role, names)) for role in USUAL_NAMES)
-        known += sum(plain(name) in stated for name in names if not is_number(name))
-        fits = at + 1 == len(rows) or len(names) == _usual_width(rows[at + 1 :])
-        if (known >= 2 and (fits or not _is_comment(row))) and (known, fits) >= most:
-            if (known, fits) > most or names != rows[best or 0].cells:
-                best, most = at, (known, fits)
-    return best
+        keys = {plain(name) for name in names if not is_number(name)}
+        known = len({ROLE_OF_NAME[key] for key in keys - stated if key in ROLE_OF_NAME}) + len(keys & stated)
+        if known >= 2:
+            fits = at + 1 == len(rows) or len(names) == _usual_width(rows[at + 1 :])
+            if (fits or not _is_comment(row)) and tuple(names) not in candidates:
+                candidates[tuple(names)] = (known, fits, at)
+    return max(candidates.values())[2] if candidates else None
 
 
 def _is_comment(row: Row) -> bool:
-    return bool(row.cells) and bool(re.match(r"[#%]+\s|sep=", row.cells[0] + " "))
+    return bool(row.cells) and bool(COMMENT.match(row.cells[0]))
 
 
 def _is_title(row: Row, width: int) -> bool:
