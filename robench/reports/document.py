@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 
@@ -49,11 +50,15 @@ class Table:
     note: str = ""
     minor: Sequence[str] = ()  # the columns that the terminal has no room for
 
-    @property
+    @cached_property
     def columns(self) -> dict[str, list[Cell]]:
         names = dict.fromkeys(name for row in self.rows for name in row)
         columns = {name: [_cell(row.get(name, BLANK)) for row in self.rows] for name in names}
         return {name: cells for name, cells in columns.items() if any(cell.text for cell in cells)}
+
+    @property
+    def cells(self) -> list[tuple[Cell, ...]]:
+        return list(zip(*self.columns.values(), strict=True))
 
     @property
     def remarks(self) -> list[str]:

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from collections.abc import Iterable
 from typing import Any
 
 from robench.reports.document import printable
@@ -14,10 +15,12 @@ FORMULA_MARKS = ("=", "+", "-", "@")
 
 def to_csv(records: list[Record]) -> str:
     rows = list(rows_of(records))
+    return csv_of([rows[0] if rows else PLAIN_HEADER, *(row.values() for row in rows)])
+
+
+def csv_of(rows: Iterable[Iterable[Any]]) -> str:
     file = io.StringIO()
-    writer = csv.writer(file, lineterminator="\n")
-    writer.writerow(map(_field, rows[0] if rows else PLAIN_HEADER))
-    writer.writerows(map(_field, row.values()) for row in rows)
+    csv.writer(file, lineterminator="\n").writerows(map(_field, row) for row in rows)
     return file.getvalue()
 
 

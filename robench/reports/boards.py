@@ -1,0 +1,203 @@
+"""Sorting the records of any number of runs into boards: one for each data set, split and threat model."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import PurePath
+from typing import NamedTuple
+
+from robench.reports.settings import KINDS, Settings, Sourced, agree, differing, identity, sourced, spelled
+from robench.results import NONE, DatasetFacts, Record, Results
+
+# The settings of Lai et al. A sweep is ranked at its value nearest to them.
+USUAL_POWER = 0.01
+USUAL_TAU = 0.3
+ENSEMBLE = "ensemble"  # the defense that the certificates are about
+
+
+class Budget(NamedTuple):
+    fake_users: int = 0
+    power: float = 0.0  # 0 if the suite gave the number of fake users
+
+    def __str__(self) -> str:
+        if self.power:
+            return f"{100 * self.power:g}%"
+        return f"{self.fake_users} fake{'' if self.fake_users == 1 else 's'}"
+
+
+class Key(NamedTuple):
+    """A cell of a board. Methods appear under their names on that board."""
+
+    recommender: str
+    attack: str = NONE
+    defense: str = NONE
+    certifier: str = NONE
+    budget: Budget = Budget()
+    tau: float | None = None  # only where it is not the board's own
+
+
+class Variant(NamedTuple):
+    label: str
+    parameters: Settings  # with the method's ``name``
+
+
+@dataclass(eq=False)
+class Board:
+    dataset: str
+    settings: dict[str, Settings]  # ``dataset``, ``split`` and ``threat``
+    title: str = ""
+    sources: list[Sourced] = field(default_factory=list)
+    methods: dict[str, dict[str, Variant]] = field(default_factory=dict)  # by kind and name
+    cells: dict[Key, dict[int, Record]] = field(default_factory=dict)  # by seed
+    disputed: set[tuple[Key, int]] = field(default_factory=set)  # where two runs disagree
+
+    @property
+    def goal(self) -> str:
+        return self.settings["threat"].get("goal", "promote")
+
+    @cached_property
+    def runs(self) -> list[Results]:
+        return list({id(source.run): source.run for source in self.sources}.values())
+
+    @property
+    def facts(self) -> DatasetFacts | None:
+        """None if the data set is swept, or could not be read."""
+        facts = self.runs[0].datasets.get(self.dataset, [])
+        return facts[0] if len(facts) == 1 else None
+
+    @cached_property
+    def seeds(self) -> list[int]:
+        return sorted({seed for records in self.cells.values() for seed in records})
+
+    def metrics(self, family: str) -> list[str]:
+        """The measured cut-offs of a metric such as ``ndcg``: the most often measured first, then the shortest."""
+        return [name for name in self._measured if name.partition("@")[0] == family]
+
+    def values(self, key: Key, metric: str, seeds: Sequence[int]) -> list[float]:
+        """One value for each of the seeds, or none at all."""
+        records = self.cells.get(key, {})
+        if all(seed in records and metric in records[seed].metrics for seed in seeds):
+            return [records[seed].metrics[metric] for seed in seeds]
+        return []
+
+    @cached_property
+    def _measured(self) -> list[str]:
+        counts: dict[str, int] = defaultdict(int)
+        for key, records in self.cells.items():
+            for name in {name for record in records.values() for name in record.metrics}:
+                counts[name] += key.certifier == NONE
+        return sorted(counts, key=lambda name: (-counts[name], len(name), name))
+
+
+def merge(results: Sequence[Results]) -> list[Board]:
+    """The boards by data set, each one's largest first."""
+    boards: dict[str, Board] = {}
+    for run in results:
+        _deal(run, boards)
+    _lend_certificates(list(boards.values()))
+    for board in boards.values():
+        _fill(board)
+    ordered = sorted(boards.values(), key=lambda board: (board.dataset, -len(board.cells)))
+    for board in ordered:
+        board.title = _title(board, next(main for main in ordered if main.dataset == board.dataset))
+    return ordered
+
+
+def _deal(run: Results, boards: dict[str, Board]) -> None:
+    """An attacked record has one board. A clean one serves all of its run's boards that have its split and targets."""
+    sources = sourced([run])
+    taus = sorted({record.swept["threat.tau"] for record in run.records if "threat.tau" in record.swept})
+    own_tau = {"tau": min(taus, key=lambda tau: abs(tau - USUAL_TAU))} if taus else {}
+    usual = {name: value for name, value in run.settings.get("threat", {}).items() if name not in Budget._fields}
+
+    def board_of(source: Sourced) -> Board:
+        settings = {section: source.settings[section] for section in ("dataset", "split")}
+        settings["threat"] = usual | source.settings["threat"] | own_tau
+        return boards.setdefault(identity([source.record.dataset, settings]), Board(source.record.dataset, settings))
+
+    attacked: dict[str, dict[Board, None]] = defaultdict(dict)
+    for source in sources:
+        if source.record.attack != NONE:
+            board = board_of(source)
+            board.sources.append(source)
+            attacked[_scene(board.dataset, board.settings)][board] = None
+    for source in sources:
+        if source.record.attack == NONE:
+            for board in attacked[_scene(source.record.dataset, source.settings)] or [board_of(source)]:
+                board.sources.append(source)
+
+
+def _scene(dataset: str, settings: dict[str, Settings]) -> str:
+    """What a clean run depends on."""
+    targets = [settings["threat"].get(name) for name in ("targets", "band")]
+    return identity([dataset, settings["dataset"], settings["split"], targets])
+
+
+def _lend_certificates(boards: list[Board]) -> None:
+    """A certificate holds under every threat model, so it also goes wherever another run attacks the ensemble."""
+    certified = defaultdict(list)
+    for board in boards:
+        certified[_scene(board.dataset, board.settings)] += [s for s in board.sources if s.record.certifier != NONE]
+    for board in boards:
+        if any(source.settings["defense"].get("name") == ENSEMBLE for source in board.sources):
+            board.sources = list(dict.fromkeys(board.sources + certified[_scene(board.dataset, board.settings)]))
+
+
+def _fill(board: Board) -> None:
+    names = {kind: _names(board, kind) for kind in KINDS}
+    for source in board.sources:
+        record, tau = source.record, source.settings["threat"].get("tau")
+        counted = source.run.settings.get("threat", {}).get("fake_users") is not None or record.certifier != NONE
+        recommender, attack, defense, certifier = (names[kind].get(source, NONE) for kind in KINDS)
+        budget = Budget(record.fake_users, 0.0 if counted else record.power)
+        own_tau = tau == board.settings["threat"].get("tau") or "threat.tau" not in record.swept
+        key = Key(recommender, attack, defense, certifier, budget, None if own_tau else tau)
+        records = board.cells.setdefault(key, {})
+        if (earlier := records.get(record.seed)) is None:
+            records[record.seed] = record
+        elif agree(earlier, record):
+            records[record.seed] = earlier.model_copy(update={"metrics": record.metrics | earlier.metrics})
+        else:
+            board.disputed.add((key, record.seed))
+            records[record.seed] = max(earlier, record, key=lambda r: r.provenance.finished if r.provenance else "")
+
+
+def _names(board: Board, kind: str) -> dict[Sourced, str]:
+    """Methods that share a label are told apart by their parameters. The only unswept one keeps the bare label."""
+    by_label: dict[str, dict[str, list[Sourced]]] = defaultdict(lambda: defaultdict(list))
+    for source in board.sources:
+        if (label := getattr(source.record, kind)) != NONE:
+            by_label[label][identity(source.settings[kind])].append(source)
+    names: dict[Sourced, str] = {}
+    board.methods[kind] = {}
+    for label, groups in by_label.items():
+        varied = differing([group[0].settings[kind] for group in groups.values()])
+        unswept = [
+            group
+            for group in groups.values()
+            if any(all(not key.startswith(f"{kind}.") for key in source.record.swept) for source in group)
+        ]
+        for group in groups.values():
+            parameters = group[0].settings[kind]
+            shown = {name: parameters[name] for name in varied if name in parameters}
+            name = f"{label} ({spelled(shown)})" if shown and unswept != [group] else label
+            while name in board.methods[kind]:  # a label can look like the name of a variant
+                name += "'"
+            board.methods[kind][name] = Variant(label, parameters)
+            names |= dict.fromkeys(group, name)
+    return names
+
+
+def _title(board: Board, main: Board) -> str:
+    """The data set, and what sets this board apart from its largest."""
+    shown = {name: value for name, value in board.settings["dataset"].items() if name != "digest"}
+    for section, settings in board.settings.items():
+        shown |= {name: settings.get(name) for name in differing([settings, main.settings[section]])}
+    if board.goal != "promote":
+        shown["goal"] = board.goal
+    if shown.get("digest"):
+        shown["digest"] = shown["digest"][:8]
+    if shown.get("test_file"):
+        shown["test_file"] = PurePath(shown["test_file"]).name
+    return f"{board.dataset} ({spelled(shown)})" if shown else board.dataset

@@ -1,0 +1,63 @@
+"""Three views of a contest between defenses."""
+
+from collections.abc import Iterator
+from statistics import fmean
+
+from robench.reports.boards import Key
+from robench.reports.cells import metric_name, scope
+from robench.reports.contests import Contest, Trial
+from robench.reports.document import HeatMap, Plot, Series
+from robench.reports.statistics import estimate
+from robench.reports.sweeps import DISTANCE
+from robench.reports.victims import Victim
+from robench.results import NONE
+
+
+def heat_map(victim: Victim, contest: Contest[str]) -> Iterator[HeatMap]:
+    """Every pair that has the contest's seeds, also those outside the contest."""
+    defenses = [*sorted(contest.scores, key=lambda defense: fmean(contest.worst(defense))), *contest.problems]
+
+    def distance(defense: str, attack: str) -> float | None:
+        outcomes = [victim.defenses[defense].get(Trial(contest.budget, attack, seed)) for seed in contest.seeds]
+        scores = [score for score in outcomes if isinstance(score, float)]
+        return fmean(scores) if len(scores) == len(outcomes) else None
+
+    if contest.scores:
+        faced = {
+            t.ordeal for name in defenses if name != NONE for t in victim.defenses[name] if t.budget == contest.budget
+        }
+        attacks = sorted(faced | set(contest.ordeals), key=lambda attack: (-(distance(NONE, attack) or 0), attack))
+        caption = f"Distance of {victim.name} from its clean {metric_name(victim.metric)}, by attack and defense"
+        values = [[distance(defense, attack) for attack in attacks] for defense in defenses]
+        yield HeatMap(caption + scope(contest), defenses, attacks, values)
+
+
+def trade_off(victim: Victim, contest: Contest[str]) -> Iterator[Plot]:
+    series = []
+    for defense in contest.scores:
+        if costs := victim.accuracy_costs(defense, contest.seeds):
+            worst = estimate(contest.worst(defense))
+            series.append(Series(defense, [100 * fmean(costs)], [worst.mean], [worst.margin or 0], "points"))
+    if series:
+        caption = f"Robustness of {victim.name} against accuracy{scope(contest)}; lower left is better"
+        yield Plot(caption, "Accuracy lost on clean data, %", DISTANCE, series)
+
+
+def anomaly_plots(victim: Victim, contest: Contest[str]) -> Iterator[Plot]:
+    """One for each label that keeps a history of its scores, under the attack that is worst for it."""
+    plots: dict[str, Plot] = {}
+    for defense in contest.scores:
+        attack = contest.worst_ordeal(defense)
+        records = victim.board.cells[Key(victim.name, attack, defense, budget=contest.budget)]
+        histories = [records[seed].anomaly for seed in contest.seeds]
+        series = []
+        for kind in histories[0]:
+            # Training may stop earlier on some seeds: the mean ends with the shortest.
+            curve = [fmean(epoch) for epoch in zip(*(history.get(kind, []) for history in histories), strict=False)]
+            if len(curve) > 1:
+                series.append(Series(kind, range(1, len(curve) + 1), curve))
+        if series:
+            detector = victim.name if defense == NONE else f"{defense} on {victim.name}"
+            caption = f"Anomaly scores of {detector} by type of user, under {attack}{scope(contest)}"
+            plots.setdefault(records[contest.seeds[0]].defense, Plot(caption, "Epoch", "Mean anomaly score", series))
+    yield from plots.values()

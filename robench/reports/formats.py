@@ -1,0 +1,75 @@
+"""Every format of a leaderboard, and of any other document."""
+
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+from robench.files import write_atomically
+from robench.reports.document import Block, Cell, Document, Figure, Heading, Table, slugs, unfolded
+from robench.reports.latex import to_latex
+from robench.reports.pages import leaderboard
+from robench.reports.settings import distinct_records
+from robench.reports.spreadsheet import to_csv
+from robench.reports.text import to_markdown, to_terminal
+from robench.results import Results, rows_of
+
+DocumentFormat = Literal["terminal", "md", "latex", "html"]
+Format = Literal[DocumentFormat, "csv", "json"]
+
+
+def render(results: Sequence[Results], format: Format) -> str:
+    """The leaderboard of one or more runs. CSV holds the measured values, and JSON both those and the tables."""
+    if format == "csv":
+        return to_csv(distinct_records(results))
+    document = leaderboard(results)
+    if format == "json":
+        content = {"rows": list(rows_of(distinct_records(results))), "tables": _tables(document)}
+        return json.dumps(content, indent=1) + "\n"
+    return render_document(document, format)
+
+
+def render_document(document: Document, format: DocumentFormat) -> str:
+    if format == "html":
+        from robench.reports.web import to_html
+
+        return to_html(document)
+    return {"terminal": to_terminal, "md": to_markdown, "latex": to_latex}[format](document)
+
+
+def export_figures(document: Document, folder: Path) -> list[Path]:
+    """Write each figure as SVG and as PDF."""
+    from robench.reports.drawing import draw
+
+    figures = [(title, block) for title, block in _by_board(document) if isinstance(block, Figure)]
+    paths = []
+    for name, (_, figure) in zip(slugs([f"{title} {f.caption}" for title, f in figures]), figures, strict=True):
+        for format in "svg", "pdf":
+            paths.append(folder / f"{name}.{format}")
+            write_atomically(paths[-1], draw(figure, format))
+    return paths
+
+
+def _by_board(document: Document) -> Iterator[tuple[str, Block]]:
+    title = document.title
+    for block in unfolded(document.blocks):
+        if isinstance(block, Heading) and block.level == 2:
+            title = block.text
+        yield title, block
+
+
+def _tables(document: Document) -> list[dict[str, Any]]:
+    return [
+        {
+            "board": title,
+            "caption": table.caption,
+            "rows": [dict(zip(table.columns, map(_plain, row), strict=True)) for row in table.cells],
+            "notes": list(filter(None, [*table.remarks, table.note])),
+        }
+        for title, table in _by_board(document)
+        if isinstance(table, Table)
+    ]
+
+
+def _plain(cell: Cell) -> Any:
+    return cell.text or None if cell.value is None else {"value": cell.value, "margin": cell.margin}

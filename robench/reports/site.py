@@ -1,0 +1,97 @@
+"""The static site: a page for each board, and their index."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from robench.errors import InputError
+from robench.files import write_atomically
+from robench.reports import rankings
+from robench.reports.boards import Board, merge
+from robench.reports.cells import Row, count, counted
+from robench.reports.document import Block, Bullets, Cell, Command, Document, Heading, Paragraph, Table, slugs
+from robench.reports.pages import board_blocks, threat_summary
+from robench.reports.published import read_published
+from robench.reports.victims import victims
+from robench.reports.web import to_html
+from robench.results import Results
+
+INDEX = "index.html"
+TITLE = "How robust are recommender systems against fake users?"
+INTRODUCTION = (
+    "Attacks inject fake users into a log of ratings, defenses try to undo the harm, and certifiers bound the harm "
+    "that any attack can do. Each board holds one data set under one threat model, with intervals over seeds and "
+    "accuracy beside every figure of robustness."
+)
+GLOSSARY = (
+    "HR@10 is the share of the real users who have a target among their ten recommendations.",
+    "An attack's lift is the rise in HR@10 over the undefended clean run with the same seed. Larger is stronger.",
+    "A defense's worst case is its distance from that same run under the attack that hurts it most. Smaller is better, "
+    "and burying the targets counts against it as much as promoting them.",
+    "Clean shift and accuracy cost are what a defense does to the hit ratio and to the accuracy when nobody attacks.",
+    "Entries that the paired 95% intervals cannot separate share a rank, marked =. Beats counts those that an entry is "
+    "clear of.",
+    "A broken recommender looks robust, so one that loses to a trivial baseline is flagged and not ranked.",
+)
+
+
+def build_site(folder: Path) -> Path:
+    """Turn ``folder/records`` into ``folder/site``, and return the index page."""
+    pages = {folder / "site" / name: page for name, page in site_pages(folder).items()}
+    for path, page in pages.items():
+        write_atomically(path, page.encode())
+    for stale in set((folder / "site").glob("*.html")) - set(pages):
+        stale.unlink()
+    return folder / "site" / INDEX
+
+
+def site_pages(folder: Path) -> dict[str, str]:
+    results = [Results.load(path) for path in sorted(folder.glob("records/*.jsonl"))]
+    if not results:
+        raise InputError(f"{folder / 'records'} has no records: copy a run's records.jsonl there, as SUITE.jsonl")
+    published = [figure for path in sorted(folder.glob("published*.yaml")) for figure in read_published(path)]
+    not_run = folder / "not-run.txt"
+    omissions = not_run.read_text(encoding="utf-8", errors="replace").splitlines() if not_run.is_file() else []
+    found = merge(results)
+    names = slugs([Path(INDEX).stem, *(board.title for board in found)])[1:]
+    boards = {f"{name}.html": board for name, board in zip(names, found, strict=True)}
+    documents = {INDEX: Document(TITLE, list(_index(boards, results, list(filter(str.strip, omissions)))))}
+    for name, board in boards.items():
+        documents[name] = Document(board.title, list(board_blocks(board, published)), home=INDEX)
+    return {name: to_html(document) for name, document in documents.items()}
+
+
+def _index(boards: dict[str, Board], results: Sequence[Results], omissions: Sequence[str]) -> Iterator[Block]:
+    yield Paragraph(INTRODUCTION)
+    yield Heading("Boards", 3)
+    largest_first = dict(sorted(boards.items(), key=lambda item: -len(item[1].cells)))
+    rows = [_summary(board, link) for link, board in largest_first.items()]
+    yield Table(f"{counted(len(boards), 'board')} from {counted(len(results), 'suite')}", rows)
+    for dataset in dict.fromkeys(board.dataset for board in largest_first.values()):
+        yield from _headlines(next(board for board in largest_first.values() if board.dataset == dataset))
+    yield Heading("How to read a board", 3)
+    yield Bullets(GLOSSARY)
+    if omissions:
+        yield Heading("Not run", 3)
+        yield Bullets(omissions)
+    yield Heading("Reproduce", 3)
+    suites: list[Row] = [
+        {"Suite": run.suite, "Command": run.command, "Cells": count(len(run.records)), "About": run.description}
+        for run in results
+    ]
+    yield Table("The suites behind the boards", suites)
+    yield Paragraph("To add an entry, copy your run's records.jsonl to leaderboard/records/ and rebuild this site:")
+    yield Command("robench leaderboard build")
+
+
+def _summary(board: Board, link: str) -> Row:
+    sizes: Row = {f"{kind.title()}s": count(len(names)) for kind, names in board.methods.items()}
+    return {"Board": Cell(board.title, link=link)} | sizes | {"Seeds": count(len(board.seeds))}
+
+
+def _headlines(board: Board) -> Iterator[Block]:
+    """The first rankings of a board's most studied recommender, unless it is flagged."""
+    for victim in [victim for victim in victims(board) if victim.attacks and not victim.flag][:1]:
+        yield Heading(board.title, 3)
+        yield Paragraph(threat_summary(board))
+        yield from (rankings.attack_table(victim, contest) for contest in victim.attack_contests[:1])
+        yield from (rankings.defense_table(victim, contest) for contest in victim.defense_contests[:1])

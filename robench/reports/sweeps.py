@@ -1,0 +1,123 @@
+"""Results against the attack's power, against tau, and against a defense's parameter."""
+
+from collections.abc import Iterator, Mapping
+from itertools import combinations
+from statistics import fmean
+
+from robench.reports.boards import Key
+from robench.reports.cells import Row, accuracy_metrics, measured, metric_name, number, scope, sentence
+from robench.reports.contests import Contest, Outcomes, at_budget, contests
+from robench.reports.document import Block, Cell, Plot, Series, Table
+from robench.reports.settings import differing, identity
+from robench.reports.statistics import Entry, estimate
+from robench.reports.victims import Victim, accuracy_metric
+from robench.results import NONE
+
+DISTANCE = "Worst distance from the clean run"
+FEWEST_POINTS = 3
+
+
+def attacks_by_power(victim: Victim) -> Iterator[Table]:
+    caption = f"{victim.effect} in {metric_name(victim.metric)} of {victim.name} by attack power"
+    yield from _by_power(caption, "Attack", victim.attacks)
+
+
+def defenses_by_power(victim: Victim) -> Iterator[Table]:
+    if victim.defense_contests:
+        yield from _by_power(f"Worst case of {victim.name} by attack power", "Defense", victim.defenses)
+
+
+def power_plot(victim: Victim) -> Iterator[Plot]:
+    board, seeds = victim.board, victim.attack_contests[0].seeds if victim.attack_contests else ()
+    budgets = sorted({trial.budget for outcomes in victim.attacks.values() for trial in outcomes})
+    if len(budgets) < 2 or not seeds:
+        return
+    in_shares = all(budget.power for budget in budgets)
+    series = []
+    for attack in victim.attacks:
+        keys = [victim.clean, *(Key(victim.name, attack, budget=budget) for budget in budgets)]
+        points = {
+            100 * key.budget.power if in_shares else key.budget.fake_users: fmean(values)
+            for key in keys
+            if (values := board.values(key, victim.metric, seeds))
+        }
+        if len(points) > 1:
+            series.append(Series(attack, list(points), list(points.values())))
+    x_label = "Fake users, % of the real ones" if in_shares else "Fake users"
+    yield Plot(f"{metric_name(victim.metric)} of {victim.name} against attack power", x_label, _axis(victim), series)
+
+
+def by_tau(victim: Victim) -> Iterator[Block]:
+    own = victim.board.settings["threat"].get("tau", 0.0)
+    swept = {defense for defense, tau in victim.distances if tau is not None}
+    entries = {
+        (defense, own if tau is None else tau): outcomes
+        for (defense, tau), outcomes in victim.distances.items()
+        if defense in swept
+    }
+    for contest in contests(entries)[:1]:
+        taus = sorted({tau for _, tau in entries})
+        defenses = list(dict.fromkeys(defense for defense, _ in entries))
+        rows: list[Row] = [
+            {"Defense": defense}
+            | {f"tau {tau:g}": _score(contest, (defense, tau)) for tau in taus}
+            | _clean_accuracy(victim, defense, contest)
+            for defense in defenses
+        ]
+        caption = f"Worst case of {victim.name} by tau{scope(contest)}"
+        yield Table(caption, rows, sentence("Attacks", contest.ordeals).strip())
+        series = [_curve(defense, contest, {tau: (defense, tau) for tau in taus}) for defense in defenses]
+        yield Plot(caption, "tau, the share of the fake users that is labelled", DISTANCE, series)
+
+
+def parameter_plots(victim: Victim) -> Iterator[Plot]:
+    """One for each number that takes several values while the rest of a defense stays as it is."""
+    variants = {name: victim.board.methods["defense"][name] for name in victim.defenses if name != NONE}
+    families: dict[tuple[str, str, str], dict[float, str]] = {}
+    for pair in combinations(variants, 2):
+        first, second = (variants[name] for name in pair)
+        varied = differing([first.parameters, second.parameters])
+        if first.label == second.label and len(varied) == 1:
+            values = {variants[name].parameters.get(varied[0]): name for name in pair}
+            family = families.setdefault((first.label, varied[0], identity(first.parameters | {varied[0]: None})), {})
+            family |= {value: name for value, name in values.items() if isinstance(value, int | float)}
+    for (label, parameter, _), names in families.items():
+        if len(names) >= FEWEST_POINTS:
+            contest = contests({name: victim.defenses[name] for name in names.values()})[0]
+            caption = f"Worst case of {victim.name} with {label} against {parameter}{scope(contest)}"
+            yield Plot(caption, parameter, DISTANCE, [_curve(label, contest, names)])
+
+
+def _by_power(caption: str, kind: str, entries: Mapping[str, Outcomes]) -> Iterator[Table]:
+    budgets = sorted({trial.budget for outcomes in entries.values() for trial in outcomes})
+    if len(budgets) < 2:
+        return
+    columns = {str(budget): contests(at_budget(entries, budget), NONE)[0] for budget in budgets}
+    style = "+.3f" if kind == "Attack" else ".3f"
+    rows: list[Row] = [
+        {kind: entry} | {name: _score(contest, entry, style) for name, contest in columns.items()} for entry in entries
+    ]
+    uniform = len({(contest.ordeals, contest.seeds) for contest in columns.values()}) == 1
+    yield Table(caption, rows, "" if uniform else "Compare within a column: the columns rest on different cells.")
+
+
+def _score(contest: Contest[Entry], entry: Entry, style: str = ".3f") -> Cell:
+    if entry in contest.scores:
+        return number(contest.worst(entry), style)
+    return Cell("no result" if entry in contest.problems else "not run")
+
+
+def _clean_accuracy(victim: Victim, defense: str, contest: Contest[Entry]) -> Row:
+    key = Key(victim.name, defense=defense)
+    metrics = [name for name in accuracy_metrics(victim.board) if name == accuracy_metric(victim.board, key)]
+    return measured(victim.board, key, metrics, contest.seeds, interval=False)
+
+
+def _curve(label: str, contest: Contest[Entry], entries: Mapping[float, Entry]) -> Series:
+    points = {x: estimate(contest.worst(entries[x])) for x in sorted(entries) if entries[x] in contest.scores}
+    means, margins = [point.mean for point in points.values()], [point.margin or 0 for point in points.values()]
+    return Series(label, list(points), means, margins)
+
+
+def _axis(victim: Victim) -> str:
+    return f"{'' if victim.board.goal == 'degrade' else 'Target '}{metric_name(victim.metric)}"
