@@ -1,0 +1,1 @@
+"""Fraudster detectors that are trained together with a recommender."""
