@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from robench.errors import InputError, suggest
-from robench.reading.names import is_number, is_time, plain, usual_places
+from robench.reading.names import ROLE_OF_NAME, is_number, is_time, plain, usual_places
 from robench.reading.options import AUTO
 from robench.reading.table import Table, quoted
 
@@ -118,9 +118,12 @@ def _refuse_unknown_header(table: Table, places: dict[str, int]) -> None:
     """A first row of words above rows of numbers must not become a rating."""
     if table.options.header is not None or len(table.sample) < 2:
         return
+    first = table.sample[0]
     has_digit = [[bool(re.search(r"\d", row[at])) for at in places.values()] for row in table.sample]
     numbered = [all(column[1:]) and not column[0] for column in zip(*has_digit, strict=True)]
-    if all(numbered[:2]) or (any(numbered) and not any(has_digit[0])):
-        problem = f"{quoted(', '.join(table.sample[0]))} may be a header with unusual names, or a row of data"
+    words = not any(has_digit[0]) and (any(numbered) or any(plain(cell) in ROLE_OF_NAME for cell in first))
+    counted = "rating" in places and first == [str(at) for at in range(len(first))]  # what pandas writes for no names
+    if all(numbered[:2]) or words or counted:
+        problem = f"{quoted(', '.join(first))} may be a header with unusual names, or a row of data"
         flag = "state --header with --columns user=1,item=2,rating=3, or --no-header"
         raise _error(table, problem, "Name the columns 'user', 'item' and so on", flag)

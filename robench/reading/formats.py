@@ -31,10 +31,10 @@ def open_table(session: Session, path: Path) -> Table:
         if start.startswith(mark):
             raise session.error("", f"this is {kind}", "Unpack it or save the table as CSV")
     head = _head(session, path)
-    text = "".join(head[session.options.skip :])
-    if re.match(r"\s*\[\s*[{\[]", text):
-        raise session.error("", "this is a JSON array", "Save it as JSON lines, with one object on each line")
-    if re.match(r'\s*\{\s*["\']', text):
+    lines = [line for line in head[session.options.skip :] if line.strip()]
+    if re.match(r'\s*(\[\s*[{\[]|\{\s*\n\s*")', "".join(lines)):
+        raise session.error("", "this is one JSON document", "Save it as JSON lines, with one object on each line")
+    if 2 * sum(bool(re.match(r"\s*\{\s*[\"']", line)) for line in lines) >= max(len(lines), 1):
         return JsonLines(session, path, head)
     return Delimited(session, path, head)
 
@@ -179,47 +179,54 @@ class JsonLines(TextTable):
         return record
 
 
-class TypedTable(Table):
-    """Columns with types of their own become text, so that every format meets the same rules."""
+class Parquet(Table):
+    SOURCE = "read_parquet($path, hive_partitioning = false)"
 
-    def look_at(self, source: str, **parameters: Any) -> list[str]:
-        """Take the sample from a SQL table expression, and return its names."""
-        self.source, self.parameters = source, parameters
-        described = self.query(f"DESCRIBE FROM {source}", **parameters).fetchall()
-        self.types = [column[1] for column in described]
-        cells = ", ".join(f"coalesce({self._text(at)}, '')" for at in range(len(described)))
-        self.sample = list(
-            map(list, self.query(f"SELECT {cells} FROM {source} LIMIT {SAMPLE_ROWS}", **parameters).fetchall())
-        )
-        require_room(self.session.name, self.query(f"SELECT count(*) FROM {source}", **parameters).fetchall()[0][0])
-        return [column[0] for column in described]
-
-    def load(self, columns: Mapping[str, int]) -> None:
-        cells = ", ".join(f"{self._text(at)} AS {role}" for role, at in columns.items())
-        self.query(f"CREATE TABLE cells AS SELECT {cells} FROM {self.source}", **self.parameters)
-
-    def _text(self, at: int) -> str:
-        cell = f"#{at + 1}"
-        if self.types[at] not in ("FLOAT", "DOUBLE"):
-            return f"{cell}::VARCHAR"
-        # The id 7.0 is the id 7: pandas turns whole numbers into floats at the first missing value.
-        return f"""CASE WHEN isnan({cell}) THEN NULL WHEN {cell} = trunc({cell}) AND abs({cell}) < 1e18
-            THEN {cell}::BIGINT::VARCHAR ELSE {cell}::VARCHAR END"""
-
-
-class Parquet(TypedTable):
     def __init__(self, session: Session, path: Path) -> None:
         super().__init__(session)
-        self.names = self.look_at("read_parquet($path, hive_partitioning = false)", path=literal(path))
-        self.facts = {"format": "Parquet"}
+        self.path, self.facts = literal(path), {"format": "Parquet"}
+        require_room(session.name, self.query(f"SELECT count(*) FROM {self.SOURCE}", path=self.path).fetchall()[0][0])
+        described = self.query(f"DESCRIBE FROM {self.SOURCE}", path=self.path).fetchall()
+        self.names = [column[0] for column in described]
+        self.texts = [_as_text(at, column[1]) for at, column in enumerate(described)]
+        rows = self.query(f"SELECT {', '.join(self.texts)} FROM {self.SOURCE} LIMIT {SAMPLE_ROWS}", path=self.path)
+        self.sample = [[cell or "" for cell in row] for row in rows.fetchall()]
+
+    def load(self, columns: Mapping[str, int]) -> None:
+        cells = ", ".join(f"{self.texts[at]} AS {role}" for role, at in columns.items())
+        self.query(f"CREATE TABLE cells AS SELECT {cells} FROM {self.SOURCE}", path=self.path)
 
 
-class InMemory(TypedTable):
-    def __init__(self, session: Session, columns: Any, names: list[str] | None) -> None:
+class InMemory(Table):
+    """A DataFrame, or a list of arrays."""
+
+    def __init__(self, session: Session, data: Any, names: list[str] | None) -> None:
         super().__init__(session)
-        session.database.register("given", columns)
-        self.look_at("given")
-        self.names, self.facts = names, {"format": session.name}
+        self.data, self.names, self.facts = data, names, {"format": session.name}
+        columns = data if isinstance(data, list) else [data.iloc[:, at] for at in range(data.shape[1])]
+        require_room(session.name, len(columns[0]))
+        self.sample = [list(map(str, row)) for row in islice(zip(*columns, strict=True), SAMPLE_ROWS)]
+
+    def load(self, columns: Mapping[str, int]) -> None:
+        # Only the chosen columns: the others may have types that DuckDB does not know.
+        if isinstance(self.data, list):
+            chosen = {role: self.data[at] for role, at in columns.items()}
+        else:
+            chosen = self.data.iloc[:, list(columns.values())].set_axis(list(columns), axis=1)
+        self.session.database.register("given", chosen)
+        described = self.query("DESCRIBE given").fetchall()
+        cells = ", ".join(f"{_as_text(at, column[1])} AS {column[0]}" for at, column in enumerate(described))
+        self.query(f"CREATE TABLE cells AS SELECT {cells} FROM given")
 
     def place(self, row: int) -> str:
         return f"position {row}"
+
+
+def _as_text(at: int, sql_type: str) -> str:
+    """Typed columns become text, so that every format meets the same rules."""
+    cell = f"#{at + 1}"
+    if sql_type not in ("FLOAT", "DOUBLE"):
+        return f"{cell}::VARCHAR"
+    # The id 7.0 is the id 7: pandas turns whole numbers into floats at the first missing value.
+    return f"""CASE WHEN isnan({cell}) THEN NULL WHEN {cell} = trunc({cell}) AND abs({cell}) < 1e18
+        THEN {cell}::BIGINT::VARCHAR ELSE {cell}::VARCHAR END"""

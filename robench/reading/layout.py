@@ -96,7 +96,8 @@ def find_layout(session: Session, head: list[str]) -> Layout:
         start = 0
     elif start is None or not has_header:
         width = _usual_width(rows)
-        start = next((at for at, row in enumerate(rows[:MAX_TITLES]) if not _is_title(row, width)), 0)
+        usual = [row for row in rows if len(row.cells) == width][-1]
+        start = next((at for at, row in enumerate(rows) if not _is_title(row, usual)), 0)
     else:
         for row in rows[:start]:
             if len(row.filled) >= len(rows[start].filled) and any(map(is_number, row.cells)) and not _is_comment(row):
@@ -151,8 +152,10 @@ def _is_comment(row: Row) -> bool:
     return bool(row.cells) and bool(COMMENT.match(row.cells[0]))
 
 
-def _is_title(row: Row, width: int) -> bool:
-    """Without a header, only a comment or plain words are a title: anything else may be a broken row."""
-    words = len(row.filled) < width and not any(map(is_number, row.cells))
-    prose = not re.search(r"\d", "".join(row.cells)) or any(" " in cell for cell in row.cells[:1])
-    return _is_comment(row) or (words and prose)
+def _is_title(row: Row, usual: Row) -> bool:
+    """Without a header, only a comment or a few words unlike the data are a title. The rest may be broken rows."""
+    narrow = len(row.filled) < len(usual.cells) and not any(map(is_number, row.cells))
+    first, usual_first = "".join(row.filled[:1]), "".join(usual.filled[:1])
+    spaced = " " in first and " " not in usual_first
+    wordy = not re.search(r"\d", "".join(row.cells)) and bool(re.search(r"\d", usual_first))
+    return _is_comment(row) or (narrow and (spaced or wordy))

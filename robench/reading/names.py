@@ -29,7 +29,7 @@ USUAL_NAMES = {
     "votes": ["votes vote", "count counts"],
 }
 ROLE_OF_NAME = {name: role for role, groups in USUAL_NAMES.items() for name in " ".join(groups).split()}
-NUMBER = re.compile(r"[-+−]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")  # noqa: RUF001
+NUMBER = re.compile("[-+\N{MINUS SIGN}]?" r"[.,]?\d([\d.,'\xa0\u202f])*([eE][-+]?\d+)?")
 DATE = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}([ T].*)?|(?=.*\d{4}).*\b[A-Z][a-z]{2,8}\b.*")
 EPOCH = re.compile(r"\d{9,19}(\.\d+)?|(19|20)\d\d[01]\d[0-3]\d")
 

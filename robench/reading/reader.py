@@ -15,10 +15,14 @@ from robench.data.scale import Scale
 from robench.errors import InputError
 from robench.reading.columns import assign_columns, column_facts
 from robench.reading.formats import InMemory, open_table
+from robench.reading.numbers import read_numbers
 from robench.reading.options import ReadOptions
 from robench.reading.table import Table, open_session, quoted
 from robench.reading.times import read_times
-from robench.reading.values import first_true, read_ids, read_labels, read_numbers
+from robench.reading.values import first_true, read_ids, read_labels
+
+LARGEST = 1e15  # whole in float64, and its square fits in float32
+TOTALS = ("total", "totals", "grand total", "sum", "average", "mean")
 
 
 def read_ratings(path: str | PathLike[str], options: ReadOptions | None = None) -> Dataset:
@@ -33,21 +37,22 @@ def as_dataset(data: Any, options: ReadOptions | None = None) -> Dataset:
     A matrix's ids are its row and column numbers, and its stored zeros are ratings.
     """
     names: list[str] | None
+    columns: Any
     if sparse.issparse(data) and data.ndim == 2:
         entries = data.tocoo()
         kind, names = "sparse matrix", ["user", "item", "rating"]
-        columns = {"user": entries.row, "item": entries.col, "rating": entries.data.astype(np.float64)}
+        columns = [entries.row, entries.col, entries.data.astype(np.float64)]
     elif isinstance(data, Mapping) and len({len(column) for column in data.values()}) == 1:
         kind, names = "columns", list(map(str, data))
-        columns = {f"c{at}": np.asarray(column) for at, column in enumerate(data.values())}
-    elif hasattr(data, "iloc") and data.ndim == 2:
+        columns = [np.asarray(column) for column in data.values()]
+    elif hasattr(data, "iloc") and data.ndim == 2 and data.size:
         kind = "DataFrame"
         names = None if list(data.columns) == list(range(data.shape[1])) else list(map(str, data.columns))
-        columns = data.set_axis([f"c{at}" for at in range(data.shape[1])], axis=1)
+        columns = data
     else:
         raise InputError(
-            f"cannot read ratings from this {type(data).__name__}: give a pandas DataFrame, a SciPy sparse matrix "
-            "of users by items, or a mapping from names to columns of one length"
+            f"cannot read ratings from this {type(data).__name__}: give a pandas DataFrame with rows, "
+            "a SciPy sparse matrix of users by items, or a mapping from names to columns of one length"
         )
     with open_session(kind, options or ReadOptions()) as session:
         return _dataset(InMemory(session, columns, names))
@@ -64,7 +69,7 @@ def read_votes(path: str | PathLike[str]) -> tuple[np.ndarray, np.ndarray, np.nd
     """The user id, the item id and the number of votes in each row of a file. No pair may be repeated."""
     with _loaded(path, ["user", "item", "votes"]) as table:
         users, user_ids, items, item_ids = _pairs(table)
-        votes = read_numbers(table, "votes", "vote count")
+        votes = read_numbers(table, "votes", "vote count", LARGEST)
         if (row := first_true((votes < 0) | (votes != np.rint(votes)))) is not None:
             problem = f"the vote count {quoted(table.cell('votes', row))} is not a whole number from 0 up"
             raise table.error(row, problem, "Give the number of models that recommended the item")
@@ -108,21 +113,23 @@ def _pairs(table: Table) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray
     is_name = [np.array([text in names for text in ids], dtype=bool) for ids in (user_ids, item_ids)]
     if (row := first_true(is_name[0][users] & is_name[1][items])) is not None:
         raise table.error(row, "the header is repeated", "Remove this line")
+    if len(users) and user_ids[users[-1]].lower().rstrip(":") in TOTALS and (users == users[-1]).sum() == 1:
+        raise table.error(len(users) - 1, "this looks like a row of totals", "Remove it, or move it up if it is a user")
     return users, user_ids, items, item_ids
 
 
 def _dataset(table: Table) -> Dataset:
-    if not table.sample and table.names is None:
-        raise table.session.error("", "there are no ratings", "Give one row per user and item")
     places = assign_columns(table, ["user", "item", "rating", "time", "fraud"])
     table.load(places)
     users, user_ids, items, item_ids = _pairs(table)
     if not len(users):
         raise table.session.error("", "there are no ratings", "Give one row per user and item")
+    if "time" in places and table.first("trim(time) <> ''") is None:
+        del places["time"]
     facts: dict[str, Any] = table.facts | column_facts(table, places)
     values, times, spam, fraudsters = np.ones(len(users)), None, None, None
     if "rating" in places:
-        values = read_numbers(table, "rating", "rating", "ignore all ratings with --columns rating=none")
+        values = read_numbers(table, "rating", "rating", LARGEST, "ignore all ratings with --columns rating=none")
     if "time" in places:
         times, facts["time_format"] = read_times(table)
     kept = _latest(users.astype(np.int64) * len(item_ids) + items, times)

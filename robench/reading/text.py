@@ -80,8 +80,8 @@ def chunks(path: Path, encoding: str, size: int = CHUNK) -> Generator[str, None,
             if (nul := chunk.find("\0")) >= 0:
                 line = lines + chunk.count("\n", 0, nul) + 1
                 raise InputError(
-                    f"{path}, line {line}: this is not {encoding} text. Save the table as CSV, "
-                    "or state its encoding, as in --encoding utf-16-le"
+                    f"{path}, line {line}: there is a NUL character, so this may not be {encoding} text. "
+                    "Remove it, save the table as CSV, or state its encoding, as in --encoding utf-16-le"
                 )
             lines += chunk.count("\n")
             if len(rest) == MAX_LINE:

@@ -6,11 +6,15 @@ from datetime import datetime
 import numpy as np
 
 from robench.errors import InputError
-from robench.reading.table import Table, quoted
+from robench.reading.names import is_number
+from robench.reading.numbers import read_numbers
+from robench.reading.table import SAMPLE_ROWS, Table, quoted
 from robench.reading.values import first_true
 
 UNITS = ("seconds", "milliseconds", "microseconds", "nanoseconds")
 LAST_SECOND = 1e11  # the year 5138, or 1973 in milliseconds
+SPREADSHEET_1970 = 25_569  # spreadsheets count days from the end of 1899
+OTHER_TIMES = "ignore all times with --columns time=none"
 CLOCKS = ["", " %H:%M:%S", " %H:%M", " %H:%M:%S.%f", " %I:%M:%S %p", " %I:%M %p", " %H:%M:%S%z", " %H:%M:%S %z"]
 CLEAR_DATES = [
     *(f"%Y{mark}%m{mark}%d" for mark in "-/."),
@@ -32,13 +36,10 @@ def read_times(table: Table) -> tuple[np.ndarray, str]:
         if (row := first_true(np.isnan(seconds))) is not None:
             raise _unreadable(table, row)
         return seconds, pattern
-    numbers = table.column("coalesce(TRY_CAST(replace(time, ',', '.') AS DOUBLE), 'nan')")
-    is_number = np.isfinite(numbers)
-    if 2 * is_number.sum() <= len(numbers):
+    sample = [row[0] for row in table.query(f"SELECT coalesce(time, '') FROM cells LIMIT {SAMPLE_ROWS}").fetchall()]
+    if 2 * sum(is_number(cell.strip()) for cell in sample) <= len(sample):
         return _from_dates(table)
-    if (row := first_true(~is_number)) is not None:
-        raise _unreadable(table, row)
-    return _from_numbers(table, numbers)
+    return _from_numbers(table, read_numbers(table, "time", "time", LAST_SECOND * 1e9, OTHER_TIMES))
 
 
 def _from_numbers(table: Table, numbers: np.ndarray) -> tuple[np.ndarray, str]:
@@ -47,6 +48,8 @@ def _from_numbers(table: Table, numbers: np.ndarray) -> tuple[np.ndarray, str]:
             seconds = _parse(table, "trim(time)", pattern)
             if np.isfinite(seconds).all():
                 return seconds, pattern
+    if numbers.min() > 30_000 and numbers.max() < 60_000:  # 1982 to 2064; as seconds, one morning in 1970
+        return np.rint((numbers - SPREADSHEET_1970) * 86_400), "spreadsheet days"
     # Each value has its own unit, since logs that were merged may mix them.
     steps = np.searchsorted(LAST_SECOND * 1000.0 ** np.arange(len(UNITS) - 1), np.abs(numbers))
     units = [UNITS[step] for step in np.flatnonzero(np.bincount(steps))]
@@ -96,5 +99,5 @@ def _parse(table: Table, text: str, pattern: str) -> np.ndarray:
 def _unreadable(table: Table, row: int) -> InputError:
     cell = table.cell("time", row).strip()
     problem = f"the time {quoted(cell)} cannot be read like the others" if cell else "the time is missing"
-    flag = "state a pattern with --date-format, or ignore the times with --columns time=none"
+    flag = f"state a pattern with --date-format, or {OTHER_TIMES}"
     return table.error(row, problem, "Write all times as 2024-02-01 13:30:00 or all as seconds", flag)

@@ -1,4 +1,4 @@
-"""Turning columns of text into ids, numbers and labels. The first cell that cannot be read stops the reading."""
+"""Turning columns of text into ids and labels. The first cell that cannot be read stops the reading."""
 
 import numpy as np
 
@@ -6,7 +6,6 @@ from robench.reading.table import Table, quoted
 
 FAKE = ("1", "1.0", "true", "t", "yes", "y", "fake", "fraud", "spam")
 GENUINE = ("0", "0.0", "false", "f", "no", "n", "genuine", "normal", "real", "")
-MAX_RATING = 1e15  # its square still fits in float32
 
 
 def first_true(mask: np.ndarray) -> int | None:
@@ -15,10 +14,14 @@ def first_true(mask: np.ndarray) -> int | None:
 
 def read_texts(table: Table, role: str) -> tuple[np.ndarray, np.ndarray]:
     """Each row's index into the distinct texts, which are stripped and in code point order."""
-    table.query(f"CREATE TYPE {role}_text AS ENUM (SELECT DISTINCT coalesce({role}, '') FROM cells ORDER BY 1)")
-    texts = [text.strip() for text in table.query(f"SELECT enum_range(NULL::{role}_text)").fetchall()[0][0]]
+    table.query(f"""CREATE OR REPLACE TABLE texts AS SELECT text, (row_number() OVER (ORDER BY text) - 1)::INT AS code
+        FROM (SELECT DISTINCT coalesce({role}, '') AS text FROM cells)""")
+    texts = [text.strip() for text in table.query("SELECT text FROM texts ORDER BY code").fetchnumpy()["text"]]
+    found = table.query(f"SELECT cells.rowid::INT AS place, code FROM cells JOIN texts ON coalesce({role}, '') = text")
+    rows, unordered = map(np.asarray, found.fetchnumpy().values())
+    codes = np.empty_like(unordered)
+    codes[rows] = unordered
     distinct = sorted(dict.fromkeys(texts))
-    codes = table.column(f"enum_code(coalesce({role}, '')::{role}_text)::INTEGER")
     if distinct != texts:
         index = {text: code for code, text in enumerate(distinct)}
         codes = np.array([index[text] for text in texts], dtype=np.int32)[codes]
@@ -33,37 +36,6 @@ def read_ids(table: Table, role: str) -> tuple[np.ndarray, np.ndarray]:
         problem = f"the {role} id {quoted(ids[codes[row]])} runs over several lines"
         raise table.error(row, problem, "Close its quote", "read quotes as text with --no-quotes")
     return codes, ids
-
-
-def read_numbers(table: Table, role: str, noun: str, flag: str = "") -> np.ndarray:
-    mark = table.options.decimal
-    text = f"replace(trim({role}), '\N{MINUS SIGN}', '-')"
-    if mark is None:
-        _refuse_unclear_mark(table, role)
-        number = f"coalesce(TRY_CAST({role} AS DOUBLE), TRY_CAST(replace({text}, ',', '.') AS DOUBLE))"
-    else:
-        other = "," if mark == "." else "."
-        grouped = rf"regexp_full_match({text}, '[-+]?\d{{1,3}}([{other}]\d{{3}})+([{mark}]\d*)?')"
-        number = f"""CASE WHEN NOT contains({role}, '{other}') OR {grouped}
-            THEN TRY_CAST(replace(replace({text}, '{other}', ''), ',', '.') AS DOUBLE) END"""
-    numbers = table.column(f"CASE WHEN contains({role}, '_') THEN 'nan' ELSE coalesce({number}, 'nan') END")
-    if (row := first_true(~(np.abs(numbers) <= MAX_RATING))) is not None:
-        cell = table.cell(role, row).strip()
-        fault = f"is beyond {MAX_RATING:g}" if np.isfinite(numbers[row]) else "is not a number"
-        problem = f"the {noun} {quoted(cell)} {fault}" if cell else f"the {noun} is missing"
-        raise table.error(row, problem, "Correct or remove the row", flag)
-    return numbers + 0.0  # -0 is 0
-
-
-def _refuse_unclear_mark(table: Table, role: str) -> None:
-    """1,234 may be a thousand or one, unless another cell shows what the mark is. So may 1.234 beside semicolons."""
-    for mark in ",." if table.facts.get("separator") == "semicolon" else ",":
-        marked = f"contains({role}, '{mark}')"
-        grouped = rf"regexp_full_match(trim({role}), '[-+]?[1-9]\d{{0,2}}[{mark}]\d{{3}}')"
-        row = table.first(f"{marked} AND {grouped}")
-        if row is not None and table.first(f"{marked} AND NOT {grouped}") is None:
-            problem = f"in {quoted(table.cell(role, row))}, '{mark}' may mark decimals or thousands"
-            raise table.error(row, problem, "Write plain numbers", "state the decimal mark: --decimal . or --decimal ,")
 
 
 def read_labels(table: Table) -> np.ndarray:
