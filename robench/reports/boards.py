@@ -136,7 +136,7 @@ def _scene(dataset: str, settings: dict[str, Settings]) -> str:
 
 def _lend_certificates(boards: list[Board]) -> None:
     """A certificate holds under every threat model, so it also goes wherever another run attacks the ensemble."""
-    certified = defaultdict(list)
+    certified: dict[str, list[Sourced]] = defaultdict(list)
     for board in boards:
         certified[_scene(board.dataset, board.settings)] += [s for s in board.sources if s.record.certifier != NONE]
     for board in boards:

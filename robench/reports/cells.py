@@ -71,7 +71,7 @@ def standings(
 
 
 def unranked(reason: str) -> str:
-    return reason and f"not ranked: {reason}"
+    return reason and f"not ranked ({reason})"
 
 
 def scope(contest: Contest[Entry]) -> str:

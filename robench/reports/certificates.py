@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from statistics import fmean
 
 from robench.reports.boards import ENSEMBLE, Board, Budget, Key
-from robench.reports.cells import RANK, Row, listed, measured, metric_name, number, scope, standings, unranked
+from robench.reports.cells import RANK, Row, counted, listed, measured, metric_name, number, scope, standings, unranked
 from robench.reports.contests import Contest, Trial, contests
 from robench.reports.document import Block, Cell, Plot, Series, Table
 from robench.reports.victims import flag, problem_of
@@ -29,11 +30,8 @@ def certificate_blocks(board: Board) -> Iterator[Block]:
         name = metric_name(metric) + ("" if reference == "test" else " on the clean lists")
         found = contests({key: _outcomes(board, key, sizes, metric) for key, sizes in curves.items()})
         yield from (_table(board, contest, top, name) for contest in found)
-        series = [
-            _curve(board, _name(key), key, curves[key], metric, seeds)
-            for key, seeds in {key: c.seeds for c in reversed(found) for key in c.scores}.items()
-        ]
-        if series:
+        seeds = {key: contest.seeds for contest in reversed(found) for key in contest.scores}
+        if series := [_curve(board, key, sizes, metric, seeds[key]) for key, sizes in curves.items() if key in seeds]:
             yield Plot(f"{name} against the number of fake users", E_LABEL, metric_name(metric), series)
         if board.goal == "promote":
             yield from _ceilings(board, curves, top)
@@ -64,35 +62,30 @@ def _table(board: Board, contest: Contest[Key], top: int, name: str) -> Table:
         row |= {f"e = {e}": number(contest.scores.get(key, {}).get(e, []), ".4f", interval=False) for e in shown}
         rows.append(row | measured(board, key, [f"precision@{top}"], contest.seeds, interval=False))
     note = f"The mean is over e = {listed(averaged)}. The last column is the ensemble's plain accuracy."
-    return Table(f"{name} against e fake users{scope(contest)}", rows, note if samples else "")
+    return Table(f"{name} against e fake users{scope(contest)}", rows, note if samples else "", score="Mean")
 
 
 def _ceilings(board: Board, curves: Curves, top: int) -> Iterator[Plot]:
-    """Over the attacks where there are any, and otherwise all in one plot."""
+    """Each over the attacks on its ensemble. Those that have none share a plot."""
     metric, label = f"certified_target_hr@{top}", f"Target HR@{top}"
     alone = []
     for key, sizes in curves.items():
         seeds = {seed for e in sizes for seed, record in board.cells[_at(key, e)].items() if metric in record.metrics}
-        attacked = [
-            cell
-            for cell in board.cells
-            if _attacks_the_certified(board, cell, key) and seeds & board.cells[cell].keys()
-        ]
+        attacked = [c for c in board.cells if _attacks_the_certified(board, c, key) and seeds & board.cells[c].keys()]
         # Targets change with the seed, so the attacks and their ceiling need the same ones.
-        if shared := sorted(seeds.intersection(*(board.cells[cell] for cell in attacked))):
-            tried: dict[str, dict[int, float]] = defaultdict(dict)
-            for cell in attacked:
-                if values := board.values(cell, f"target_hr@{top}", shared):
-                    name = f"{cell.attack} on {cell.defense}"
-                    tried[name][cell.budget.fake_users] = fmean(values)
-            ceiling = _curve(
-                board, "certified ceiling" if tried else _name(key), key, sizes, metric, shared, dashed=True
-            )
-            if tried:
-                points = [Series(name, list(hits), list(hits.values()), style="points") for name, hits in tried.items()]
-                yield Plot(f"The ceiling of {_name(key)} over the real attacks", E_LABEL, label, [ceiling, *points])
-            else:
-                alone.append(ceiling)
+        if not (shared := sorted(seeds.intersection(*(board.cells[cell] for cell in attacked)))):
+            continue
+        ceiling = replace(_curve(board, key, sizes, metric, shared), style="ceiling")
+        hits: dict[str, dict[int, float]] = defaultdict(dict)
+        for cell in attacked:
+            if values := board.values(cell, f"target_hr@{top}", shared):
+                hits[f"{cell.attack} on {cell.defense}"][cell.budget.fake_users] = fmean(values)
+        if hits:
+            points = [Series(name, list(by_e), list(by_e.values()), style="points") for name, by_e in hits.items()]
+            caption = f"The ceiling of {_name(key)} over the real attacks, {counted(len(shared), 'seed')}"
+            yield Plot(caption, E_LABEL, label, [replace(ceiling, label="certified ceiling"), *points])
+        else:
+            alone.append(ceiling)
     if alone:
         yield Plot(f"The certified ceiling on the targets' HR@{top}, under any attack", E_LABEL, label, alone)
 
@@ -107,11 +100,9 @@ def _attacks_the_certified(board: Board, cell: Key, certified: Key) -> bool:
     return defense.get("name") == ENSEMBLE and all(defense[name] == certifier[name] for name in shared)
 
 
-def _curve(
-    board: Board, label: str, key: Key, sizes: Sequence[int], metric: str, seeds: Sequence[int], *, dashed: bool = False
-) -> Series:
+def _curve(board: Board, key: Key, sizes: Sequence[int], metric: str, seeds: Sequence[int]) -> Series:
     points = {e: fmean(values) for e in sorted(sizes) if (values := board.values(_at(key, e), metric, seeds))}
-    return Series(label, list(points), list(points.values()), style="dashed" if dashed else "line")
+    return Series(_name(key), list(points), list(points.values()))
 
 
 def _at(key: Key, e: int) -> Key:

@@ -67,6 +67,17 @@ def contests(entries: Mapping[Entry, Outcomes], reference: Entry | None = None) 
     return found
 
 
+def mean_score(outcomes: Outcomes, contest: Contest[Entry], ordeal: Any) -> float | None:
+    """At a contest's budget and on all of its seeds, for an ordeal that need not be part of it."""
+    found = [outcomes.get(Trial(contest.budget, ordeal, seed)) for seed in contest.seeds]
+    scores = [score for score in found if isinstance(score, float)]
+    return fmean(scores) if len(scores) == len(found) else None
+
+
+def ordeals_at(entries: Iterable[Outcomes], budget: Budget) -> set[Any]:
+    return {trial.ordeal for outcomes in entries for trial in outcomes if trial.budget == budget}
+
+
 def at_budget(entries: Mapping[Entry, Outcomes], budget: Budget) -> dict[Entry, Outcomes]:
     return {
         entry: {trial: score for trial, score in outcomes.items() if trial.budget == budget}
@@ -79,7 +90,8 @@ def _blocks(tried: Iterable[set[Trial]]) -> Iterator[set[Trial]]:
     grids: dict[Budget, list[dict[Any, set[int]]]] = defaultdict(list)
     for trials in tried:
         for budget in {trial.budget for trial in trials}:
-            grids[budget].append(grid := defaultdict(set))
+            grid: dict[Any, set[int]] = defaultdict(set)
+            grids[budget].append(grid)
             for trial in trials:
                 if trial.budget == budget:
                     grid[trial.ordeal].add(trial.seed)

@@ -5,7 +5,7 @@ from statistics import fmean
 
 from robench.reports.boards import Key
 from robench.reports.cells import metric_name, scope
-from robench.reports.contests import Contest, Trial
+from robench.reports.contests import Contest, mean_score, ordeals_at
 from robench.reports.document import HeatMap, Plot, Series
 from robench.reports.statistics import estimate
 from robench.reports.sweeps import DISTANCE
@@ -15,21 +15,17 @@ from robench.results import NONE
 
 def heat_map(victim: Victim, contest: Contest[str]) -> Iterator[HeatMap]:
     """Every pair that has the contest's seeds, also those outside the contest."""
+    if not contest.scores:
+        return
     defenses = [*sorted(contest.scores, key=lambda defense: fmean(contest.worst(defense))), *contest.problems]
-
-    def distance(defense: str, attack: str) -> float | None:
-        outcomes = [victim.defenses[defense].get(Trial(contest.budget, attack, seed)) for seed in contest.seeds]
-        scores = [score for score in outcomes if isinstance(score, float)]
-        return fmean(scores) if len(scores) == len(outcomes) else None
-
-    if contest.scores:
-        faced = {
-            t.ordeal for name in defenses if name != NONE for t in victim.defenses[name] if t.budget == contest.budget
-        }
-        attacks = sorted(faced | set(contest.ordeals), key=lambda attack: (-(distance(NONE, attack) or 0), attack))
-        caption = f"Distance of {victim.name} from its clean {metric_name(victim.metric)}, by attack and defense"
-        values = [[distance(defense, attack) for attack in attacks] for defense in defenses]
-        yield HeatMap(caption + scope(contest), defenses, attacks, values)
+    faced = ordeals_at([victim.defenses[name] for name in defenses if name != NONE], contest.budget)
+    undefended = victim.defenses.get(NONE, {})
+    attacks = sorted(
+        faced | set(contest.ordeals), key=lambda name: (-(mean_score(undefended, contest, name) or 0), name)
+    )
+    values = [[mean_score(victim.defenses[defense], contest, attack) for attack in attacks] for defense in defenses]
+    caption = f"Distance of {victim.name} from its clean {metric_name(victim.metric)}, by attack and defense"
+    yield HeatMap(caption + scope(contest), defenses, attacks, values)
 
 
 def trade_off(victim: Victim, contest: Contest[str]) -> Iterator[Plot]:

@@ -49,6 +49,7 @@ class Table:
     rows: Sequence[dict[str, Cell | str]]  # by column name; a column that is blank throughout is left out
     note: str = ""
     minor: Sequence[str] = ()  # the columns that the terminal has no room for
+    score: str = ""  # the column that decides the ranks, which a page also shows as bars
 
     @cached_property
     def columns(self) -> dict[str, list[Cell]]:
@@ -71,7 +72,7 @@ class Series:
     x: Sequence[float]
     y: Sequence[float]
     margins: Sequence[float] | None = None
-    style: Literal["line", "dashed", "points"] = "line"
+    style: Literal["line", "ceiling", "points"] = "line"
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,11 @@ from robench.reports.document import Figure, HeatMap, Plot, printable
 INK = "#1b2430"  # becomes the page's colour of text
 COLOURS = ("#2f7ed8", "#e8710a", "#18a070", "#d6407a", "#8b62d9", "#c39a00", "#12a5bd", "#a9623c", "#7d8896")
 MARKERS = "osD^v<>P"
+LOOKS: dict[str, dict[str, Any]] = {
+    "line": {},
+    "ceiling": {"linestyle": "--", "drawstyle": "steps-pre"},  # between two points, only the later bound holds
+    "points": {"linestyle": "", "markersize": 6},
+}
 HEAT = LinearSegmentedColormap.from_list("heat", ["#fdf6ea", "#f6b66b", "#dd5a35", "#7d1630"])
 STYLE: dict[Any, Any] = {
     **dict.fromkeys(
@@ -26,6 +31,7 @@ STYLE: dict[Any, Any] = {
     ),
     "font.size": 9,
     "text.parse_math": False,
+    "axes.facecolor": "none",
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.linewidth": 0.6,
@@ -77,17 +83,16 @@ def _plot(plot: Plot) -> matplotlib.figure.Figure:
     handles = []
     for series, colour, marker in zip(plot.series, cycle(COLOURS), cycle(MARKERS), strict=False):
         look: dict[str, Any] = {
-            "linestyle": {"line": "-", "dashed": "--", "points": ""}[series.style],
+            "color": colour,
             "marker": marker if series.style == "points" or len(series.x) <= MOST_MARKERS else "",
-            "markersize": 6 if series.style == "points" else 4,
         }
-        handles += axes.plot(series.x, series.y, color=colour, **look)
+        handles += axes.plot(series.x, series.y, **look | LOOKS[series.style])
         if series.margins:
             y, margins = np.array(series.y), np.array(series.margins)
             axes.vlines(series.x, y - margins, y + margins, color=colour, linewidth=1, alpha=0.45)
     whole = all(isinstance(x, int) for series in plot.series for x in series.x)
     axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=whole))
-    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 2.5, 5, 10]))
     if all(y >= 0 for series in plot.series for y in series.y):
         axes.set_ylim(bottom=max(axes.get_ylim()[0], -0.02 * axes.get_ylim()[1]))
     axes.set(xlabel=printable(plot.x_label), ylabel=printable(plot.y_label))
@@ -101,16 +106,19 @@ def _heat_map(heat: HeatMap) -> matplotlib.figure.Figure:
     slanted = 0.71 * LETTER * max(map(len, columns))
     left = max(LETTER * max(map(len, rows)), slanted) + 0.15
     width = max(WIDTH, left + HEAT_CELL[0] * len(columns) + 0.15)
-    canvas, axes = _canvas(width, HEAT_CELL[1] * len(rows), left=left, bottom=slanted + 0.25)
+    upright = LETTER * max(map(len, columns)) < (width - left - 0.15) / len(columns)
+    height = max(HEAT_CELL[1] * len(rows), min(AXES_HEIGHT, 2 * HEAT_CELL[1] * len(rows)))
+    canvas, axes = _canvas(width, height, left=left, bottom=0.25 if upright else slanted + 0.25)
     values = np.ma.masked_invalid(np.array(heat.values, dtype=float))
     most = values.filled(0).max() or 1
     axes.pcolor(values, cmap=HEAT, vmin=0, vmax=most, edgecolors="#ffffff", linewidths=1)
     for y, row in enumerate(heat.values):
         for x, value in enumerate(row):
-            colour = INK if value is None else "#ffffff" if value > 0.6 * most else "#000000"
+            colour = INK if value is None else "#ffffff" if value > 0.6 * most else "#111111"
             text = "n/a" if value is None else f"{value:.3f}"
             axes.text(x + 0.5, y + 0.5, text, color=colour, fontsize=7.5, ha="center", va="center")
-    axes.set_xticks(np.arange(len(columns)) + 0.5, columns, rotation=45, ha="right", rotation_mode="anchor")
+    slant: dict[str, Any] = {} if upright else {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+    axes.set_xticks(np.arange(len(columns)) + 0.5, columns, **slant)
     axes.set_yticks(np.arange(len(rows)) + 0.5, rows)
     axes.set(xlim=(0, len(columns)), ylim=(len(rows), 0), frame_on=False)
     axes.tick_params(length=0)

@@ -120,7 +120,7 @@ def _unfinished(board: Board) -> Iterator[Table]:
     for (status, reason), keys in sorted(causes.items()):
         names = {kind.title(): list(dict.fromkeys(getattr(key, kind) for key in keys)) for kind in KINDS}
         methods: Row = {kind: "" if found == [NONE] else listed(found) for kind, found in names.items()}
-        rows.append({"Status": status, "Cells": count(len(keys))} | methods | {"Reason": reason})
+        rows.append({"Status": status, "Cells": count(len(keys)), **methods, "Reason": reason})
     if rows:
         yield Table("Cells without a result", rows)
 

@@ -15,9 +15,10 @@ from robench.reports.cells import (
     scope,
     sentence,
     standings,
+    style_of,
     unranked,
 )
-from robench.reports.contests import Contest, Outcomes, Trial, contests
+from robench.reports.contests import Contest, Outcomes, contests, mean_score, ordeals_at
 from robench.reports.document import BLANK, Cell, Table
 from robench.reports.victims import Victim, accuracy_metric, flag
 from robench.results import NONE
@@ -42,11 +43,11 @@ def recommender_tables(board: Board, victims: Sequence[Victim]) -> Iterator[Tabl
             for name, (rank, beats) in standings(samples, flags | contest.problems, lower_is_better=True).items()
         ]
         caption = f"Undefended recommenders by the worst change in {metric_name(victims[0].metric)}{scope(contest)}"
-        yield Table(caption, rows, _coverage(contest, entries), minor=[BEATS, "Baseline"])
+        yield Table(caption, rows, _coverage(contest, entries), minor=[BEATS, "Baseline"], score=WORST)
     others: list[Row] = [
         {"Recommender": Cell(name, remark=victim.flag and f"flagged: {victim.flag}")}
-        | _clean_accuracy(victim, list(board.cells[victim.clean]))
         | measured(board, victim.clean, board.metrics("target_hr"), list(board.cells[victim.clean]))
+        | _clean_accuracy(victim, list(board.cells[victim.clean]))
         for name, victim in by_name.items()
         if not entries.get(name)
     ]
@@ -73,7 +74,7 @@ def attack_table(victim: Victim, contest: Contest[str]) -> Table:
         rows.append(row | outcome(key) | {BEATS: beats, "Note": ", ".join(notes)})
     rows.append({"Attack": NONE} | outcome(victim.clean))
     caption = f"Attacks on {victim.name} by {victim.effect.lower()} in {metric_name(victim.metric)}{scope(contest)}"
-    return Table(caption, rows, _elsewhere(contest, victim.attacks), minor=[BEATS])
+    return Table(caption, rows, _elsewhere(contest, victim.attacks), minor=[BEATS], score=victim.effect)
 
 
 def defense_table(victim: Victim, contest: Contest[str]) -> Table:
@@ -96,7 +97,9 @@ def defense_table(victim: Victim, contest: Contest[str]) -> Table:
         rows.append(row | {BEATS: beats})
     caption = f"Defenses of {victim.name} by the worst distance from its clean {metric_name(victim.metric)}"
     spare = [metric_name(name) for name in accuracy_metrics(board) if name != accuracy_metric(board, victim.clean)]
-    return Table(caption + scope(contest), rows, _coverage(contest, victim.defenses), minor=[BEATS, *spare])
+    return Table(
+        caption + scope(contest), rows, _coverage(contest, victim.defenses), minor=[BEATS, *spare], score=WORST
+    )
 
 
 def _worst_case(contest: Contest[str], entry: str) -> Row:
@@ -109,7 +112,7 @@ def _clean_accuracy(victim: Victim, seeds: Sequence[int]) -> Row:
     board, metric = victim.board, accuracy_metric(victim.board, victim.clean)
     records = board.cells[victim.clean].items()
     baselines = [record.baseline[metric] for seed, record in records if seed in seeds and metric in record.baseline]
-    baseline = f"{metric_name(metric)} {fmean(baselines):{'.3f' if metric == 'rmse' else '.4f'}}" if baselines else ""
+    baseline = f"{metric_name(metric)} {fmean(baselines):{style_of(metric)}}" if baselines else ""
     return measured(board, victim.clean, accuracy_metrics(board), seeds) | {"Baseline": baseline}
 
 
@@ -117,19 +120,15 @@ def _remark(contest: Contest[str], entries: Mapping[str, Outcomes], entry: str, 
     """Why an entry has no rank, or that it is known to do worse than the shared attacks show."""
     if entry in contest.problems or entry in flags:
         return unranked(contest.problems.get(entry) or flags[entry])
-    worst, remark = fmean(contest.worst(entry)), ""
-    for attack in _other_attacks(contest, {entry: entries[entry]}):
-        outcomes = [entries[entry].get(Trial(contest.budget, attack, seed)) for seed in contest.seeds]
-        scores = [score for score in outcomes if isinstance(score, float)]
-        if len(scores) == len(outcomes) and fmean(scores) > worst:
-            worst = fmean(scores)
-            remark = f"{worst:.3f} under {attack}, which not all here have faced"
-    return remark
+    others = {attack: mean_score(entries[entry], contest, attack) or 0 for attack in _other_attacks(contest, entries)}
+    if max(others.values(), default=0) <= fmean(contest.worst(entry)):
+        return ""
+    attack = max(others, key=others.__getitem__)
+    return f"{others[attack]:.3f} under {attack}, which not all here have faced"
 
 
 def _other_attacks(contest: Contest[str], entries: Mapping[str, Outcomes]) -> list[str]:
-    faced = {trial.ordeal for outcomes in entries.values() for trial in outcomes if trial.budget == contest.budget}
-    return sorted(faced - set(contest.ordeals))
+    return sorted(ordeals_at(entries.values(), contest.budget) - set(contest.ordeals))
 
 
 def _coverage(contest: Contest[str], entries: Mapping[str, Outcomes]) -> str:

@@ -1,15 +1,15 @@
 """Results against the attack's power, against tau, and against a defense's parameter."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import combinations
 from statistics import fmean
 
-from robench.reports.boards import Key
-from robench.reports.cells import Row, accuracy_metrics, measured, metric_name, number, scope, sentence
+from robench.reports.boards import Budget, Key
+from robench.reports.cells import Row, measured, metric_name, number, scope, sentence
 from robench.reports.contests import Contest, Outcomes, at_budget, contests
 from robench.reports.document import Block, Cell, Plot, Series, Table
 from robench.reports.settings import differing, identity
-from robench.reports.statistics import Entry, estimate
+from robench.reports.statistics import Entry, estimate, places
 from robench.reports.victims import Victim, accuracy_metric
 from robench.results import NONE
 
@@ -18,13 +18,28 @@ FEWEST_POINTS = 3
 
 
 def attacks_by_power(victim: Victim) -> Iterator[Table]:
-    caption = f"{victim.effect} in {metric_name(victim.metric)} of {victim.name} by attack power"
-    yield from _by_power(caption, "Attack", victim.attacks)
+    if columns := _by_budget(victim.attacks):
+        largest = max(columns)
+        rows: list[Row] = [
+            {"Attack": attack}
+            | {str(budget): _score(contest, attack, "+.3f") for budget, contest in columns.items()}
+            | _accuracy(victim, Key(victim.name, attack, budget=largest), columns[largest].seeds, f"{{}} at {largest}")
+            for attack in _in_order(victim.attacks, victim.attack_contests[0], lower_is_better=False)
+        ]
+        caption = f"{victim.effect} in {metric_name(victim.metric)} of {victim.name} by attack power"
+        yield Table(caption, rows, _caveat(columns))
 
 
 def defenses_by_power(victim: Victim) -> Iterator[Table]:
-    if victim.defense_contests:
-        yield from _by_power(f"Worst case of {victim.name} by attack power", "Defense", victim.defenses)
+    if victim.defense_contests and (columns := _by_budget(victim.defenses)):
+        main = victim.defense_contests[0]
+        rows: list[Row] = [
+            {"Defense": defense}
+            | {str(budget): _score(contest, defense) for budget, contest in columns.items()}
+            | _accuracy(victim, Key(victim.name, defense=defense), main.seeds)
+            for defense in _in_order(victim.defenses, main, lower_is_better=True)
+        ]
+        yield Table(f"Worst case of {victim.name} by attack power", rows, _caveat(columns))
 
 
 def power_plot(victim: Victim) -> Iterator[Plot]:
@@ -61,7 +76,7 @@ def by_tau(victim: Victim) -> Iterator[Block]:
         rows: list[Row] = [
             {"Defense": defense}
             | {f"tau {tau:g}": _score(contest, (defense, tau)) for tau in taus}
-            | _clean_accuracy(victim, defense, contest)
+            | _accuracy(victim, Key(victim.name, defense=defense), contest.seeds)
             for defense in defenses
         ]
         caption = f"Worst case of {victim.name} by tau{scope(contest)}"
@@ -88,29 +103,31 @@ def parameter_plots(victim: Victim) -> Iterator[Plot]:
             yield Plot(caption, parameter, DISTANCE, [_curve(label, contest, names)])
 
 
-def _by_power(caption: str, kind: str, entries: Mapping[str, Outcomes]) -> Iterator[Table]:
+def _by_budget(entries: Mapping[str, Outcomes]) -> dict[Budget, Contest[str]]:
+    """The largest contest at each budget, if there are several."""
     budgets = sorted({trial.budget for outcomes in entries.values() for trial in outcomes})
-    if len(budgets) < 2:
-        return
-    columns = {str(budget): contests(at_budget(entries, budget), NONE)[0] for budget in budgets}
-    style = "+.3f" if kind == "Attack" else ".3f"
-    rows: list[Row] = [
-        {kind: entry} | {name: _score(contest, entry, style) for name, contest in columns.items()} for entry in entries
-    ]
+    return {budget: contests(at_budget(entries, budget), NONE)[0] for budget in budgets if len(budgets) > 1}
+
+
+def _in_order(entries: Iterable[str], contest: Contest[str], *, lower_is_better: bool) -> list[str]:
+    ranked = places({entry: contest.worst(entry) for entry in contest.scores}, lower_is_better=lower_is_better)
+    return list(dict.fromkeys([*ranked, *entries]))
+
+
+def _caveat(columns: Mapping[Budget, Contest[str]]) -> str:
     uniform = len({(contest.ordeals, contest.seeds) for contest in columns.values()}) == 1
-    yield Table(caption, rows, "" if uniform else "Compare within a column: the columns rest on different cells.")
+    return "" if uniform else "Compare within a column: the columns rest on different attacks or seeds."
 
 
 def _score(contest: Contest[Entry], entry: Entry, style: str = ".3f") -> Cell:
     if entry in contest.scores:
         return number(contest.worst(entry), style)
-    return Cell("no result" if entry in contest.problems else "not run")
+    return Cell("no result" if entry in contest.problems else "not compared")
 
 
-def _clean_accuracy(victim: Victim, defense: str, contest: Contest[Entry]) -> Row:
-    key = Key(victim.name, defense=defense)
-    metrics = [name for name in accuracy_metrics(victim.board) if name == accuracy_metric(victim.board, key)]
-    return measured(victim.board, key, metrics, contest.seeds, interval=False)
+def _accuracy(victim: Victim, key: Key, seeds: Sequence[int], heading: str = "Clean {}") -> Row:
+    row = measured(victim.board, key, [accuracy_metric(victim.board, key)], seeds, interval=False)
+    return {heading.format(name): cell for name, cell in row.items()}
 
 
 def _curve(label: str, contest: Contest[Entry], entries: Mapping[float, Entry]) -> Series:

@@ -131,8 +131,12 @@ def flag(board: Board, key: Key) -> str:
     if unfinished := next((record for record in records.values() if record.status != "ok"), None):
         return f"its clean run {'was ' * (unfinished.status == 'skipped')}{unfinished.status}: {unfinished.reason}"
     metric = accuracy_metric(board, key)
+    # A certified record has no baseline of its own.
+    baselines = {seed: record.baseline for seed, record in board.cells.get(Key(key.recommender), {}).items()}
     pairs = [
-        (r.metrics[metric], r.baseline[metric]) for r in records.values() if metric in r.metrics.keys() & r.baseline
+        (record.metrics[metric], baselines[seed][metric])
+        for seed, record in records.items()
+        if metric in record.metrics and metric in baselines.get(seed, {})
     ]
     if not pairs:
         return ""

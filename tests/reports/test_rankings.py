@@ -1,0 +1,159 @@
+import random
+from itertools import product
+
+import pytest
+from reports.invented import cell, column, run, tables
+
+from robench.reports import render
+
+BASE = [0.1, 0.5, 0.3]
+CLEAN = cell(BASE)
+
+
+def shifted(by):
+    return [hit + by for hit in BASE]
+
+
+def defense(name, shift=0.0, rmse=1.0, **lifts):
+    """A defense's clean run, and its runs under attacks that move the hit ratio by so much."""
+    attacked = [
+        cell(shifted(lift) if isinstance(lift, float) else lift, attack, name) for attack, lift in lifts.items()
+    ]
+    return [record for records in [cell(shifted(shift), defense=name, rmse=rmse), *attacked] for record in records]
+
+
+UNDEFENDED = defense("none", weak=0.1, strong=0.4)
+
+
+def test_attacks_are_ranked_by_their_paired_lift():
+    noisy = cell([0.25, 0.55, 0.39], "noisy", note="transferred")
+    (table,) = tables(run(UNDEFENDED, noisy), about="Attacks")
+    assert column(table, "Rank") == {"strong": 1, "weak": 2, "noisy": 2, "none": None}
+    assert table["rows"][0]["Lift"] == pytest.approx({"value": 0.4, "margin": 0})
+    assert table["rows"][0]["HR@10"] == pytest.approx({"value": 0.7, "margin": 4.302653 * 0.2 / 3**0.5})
+    assert column(table, "Note")["noisy"] == "transferred"
+    assert set(column(table, "RMSE").values()) == {1}
+
+
+def test_a_demotion_is_ranked_by_the_fall():
+    (table,) = tables(run(defense("none", up=0.1, down=-0.1), threat={"goal": "demote"}), about="Attacks")
+    assert column(table, "Fall") == pytest.approx({"down": 0.1, "up": -0.1, "none": None})
+    assert column(table, "Rank")["down"] == 1
+
+
+@pytest.mark.parametrize(("clean", "attacked"), [({}, {"rmse": 1.02}), ({"rmse": None}, {"rmse": None, "ndcg": 0.08})])
+def test_a_degradation_is_ranked_by_the_accuracy_lost(clean, attacked):
+    cells = cell(BASE, **clean), cell(BASE, "noise", **attacked), cell(shifted(0.3), "harmless", **clean)
+    (table,) = tables(run(*cells, threat={"goal": "degrade"}), about="Attacks")
+    assert column(table, "Accuracy lost") == pytest.approx({"noise": 0.02, "harmless": 0, "none": None})
+
+
+def test_a_defense_is_as_good_as_its_worst_case_and_cannot_win_by_burying():
+    buries, honest = (
+        defense("buries", -0.09, weak=-0.09, strong=0.0),
+        defense("honest", 0, 1.02, weak=0.01, strong=0.05),
+    )
+    (table,) = tables(run(UNDEFENDED, buries, honest), about="Defenses")
+    assert column(table, "Worst case") == pytest.approx({"honest": 0.05, "buries": 0.09, "none": 0.4})
+    assert column(table, "Rank") == {"honest": 1, "buries": 2, "none": 3}
+    assert column(table, "Under") == {"honest": "strong", "buries": "weak", "none": "strong"}
+    assert column(table, "Clean shift") == pytest.approx({"honest": 0, "buries": -0.09, "none": None})
+    assert column(table, "Accuracy cost") == pytest.approx({"honest": 0.02, "buries": 0, "none": None})
+
+
+def test_errors_in_opposite_directions_do_not_cancel():
+    (table,) = tables(run(UNDEFENDED, defense("erratic", weak=0.0, strong=[0.4, 0.2, 0.3])), about="Defenses")
+    assert column(table, "Worst case")["erratic"] == pytest.approx(0.2)
+
+
+@pytest.mark.parametrize("status", ["failed", "skipped"])
+def test_a_cell_without_a_result_costs_its_entry_the_rank(status):
+    fragile = defense("fragile", weak=0.0) + cell([0.1, 0.5], "strong", "fragile")
+    results = run(UNDEFENDED, fragile, cell([None, None, "NaN scores"], "strong", "fragile", status=status))
+    (table,) = tables(results, about="Defenses")
+    assert column(table, "Worst case") == pytest.approx({"none": 0.4, "fragile": None})
+    assert table["notes"][0] == f"fragile: not ranked (under strong, {status}: NaN scores)"
+    assert tables(results, about="Cells without")[0]["rows"][0]["Reason"] == "NaN scores"
+
+
+def test_an_attack_cannot_win_on_the_seeds_that_it_survived():
+    (table,) = tables(run(UNDEFENDED, cell([1.0, "diverged", 1.0], "lucky")), about="Attacks")
+    assert column(table, "Rank") == {"strong": 1, "weak": 2, "lucky": None, "none": None}
+    assert column(table, "Lift")["lucky"] is None
+
+
+def test_a_defense_that_met_fewer_attacks_is_compared_apart_and_only_on_those():
+    full = [defense(name, weak=0.02, strong=0.1) for name in ("a", "b")]
+    main, second = tables(run(UNDEFENDED, *full, defense("untested", weak=0.05)), about="Defenses")
+    assert list(column(main, "Rank")) == ["a", "b", "none"]
+    assert "Not run on all of these cells: untested" in main["notes"][-1]
+    assert column(second, "Worst case") == pytest.approx({"a": 0.02, "b": 0.02, "untested": 0.05, "none": 0.1})
+    assert "a: 0.100 under strong, which not all here have faced" in second["notes"]
+    assert "Left out, since not all have a result: strong" in second["notes"][-1]
+
+
+def test_entries_are_compared_on_the_same_seeds():
+    uneven, partial = cell([0.2, 0.6, 1.0], "uneven"), cell([0.3, 0.7], "partial")
+    (table,) = tables(run(CLEAN, uneven, partial), about="Attacks")
+    assert column(table, "Lift") == pytest.approx({"partial": 0.2, "uneven": 0.1, "none": None})
+    assert table["caption"].endswith("2 seeds")
+
+
+def test_the_ranking_is_at_the_power_that_most_have_and_then_nearest_one_percent():
+    cells = [cell(shifted(power), name, power=power) for name, power in product("ab", [0.003, 0.01, 0.05])]
+    assert "at 1%" in tables(run(CLEAN, *cells), about="Attacks")[0]["caption"]
+    assert "at 5%" in tables(run(CLEAN, *cells, cell(BASE, "c", power=0.05)), about="Attacks")[0]["caption"]
+    (by_power,) = tables(run(CLEAN, *cells), about="Lift")
+    assert column(by_power, "0.3%") == pytest.approx({"a": 0.003, "b": 0.003})
+    assert "at 50 fakes" in tables(run(CLEAN, cells[2], threat={"fake_users": 50}), about="Attacks")[0]["caption"]
+
+
+@pytest.mark.parametrize(
+    ("accuracy", "flagged"),
+    [
+        ({"rmse": 1.029, "ndcg": 0.0}, False),
+        ({"rmse": 1.031}, True),
+        ({"rmse": None, "ndcg": 0.05}, False),
+        ({"rmse": None, "ndcg": 0.049}, True),
+    ],
+)
+def test_what_loses_to_its_baseline_is_flagged_and_not_ranked(accuracy, flagged):
+    other = [cell(BASE, attack, recommender="other", **accuracy) for attack in ("none", "weak", "strong")]
+    shield = [cell(BASE, attack, "shield", **accuracy) for attack in ("none", "weak", "strong")]
+    results = run(UNDEFENDED, *other, *shield)
+    for about, entry in ("Undefended", "other"), ("Defenses", "shield"), ("Attacks on other", "weak"):
+        assert column(tables(results, about=about)[0], "Rank")[entry] == (None if flagged else 1)
+    assert ("Nothing is ranked on other" in render([results], "terminal")) == flagged
+
+
+def test_a_swept_tau_is_one_table_on_one_board():
+    def at(tau, name, lift):
+        return cell(shifted(lift), "random", name, swept={"threat.tau": tau})
+
+    cells = [at(tau, name, lift) for tau in (0.0, 0.3, 0.9) for name, lift in (("none", 0.4), ("pdr", 0.3 - tau / 3))]
+    results = run(CLEAN, cell(BASE, defense="pdr"), *cells, threat={"tau": 0.0})
+    assert {table["board"] for table in tables(results)} == {"shop"}
+    assert column(tables(results, about="Defenses")[0], "Worst case") == pytest.approx({"pdr": 0.2, "none": 0.4})
+    (table,) = tables(results, about="Worst case of mf by tau")
+    assert [column(table, f"tau {tau}")["pdr"] for tau in (0, 0.3, 0.9)] == pytest.approx([0.3, 0.2, 0])
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_a_matrix_full_of_holes_shows_every_entry_and_ranks_none_with_a_hole(seed):
+    rng = random.Random(seed)
+    cells = {}
+    for key in product(["none", "a", "b", "c"], ["none", "x", "y"], [0.01, 0.02]):
+        hits = [rng.choices([rng.random(), None, "failed"], [12, 1, 1])[0] for _ in range(3)]
+        if rng.random() < 0.9 and (key[0] != "none" or key[2] == 0.01):
+            cells[key] = hits
+    results = run(*(cell(hits, attack, name, power=power) for (attack, name, power), hits in cells.items()))
+    found = tables(results, about="Defenses")
+    for table in found:
+        power = 0.01 if "at 1%" in table["caption"] else 0.02
+        for name, rank in column(table, "Rank").items():
+            if rank:
+                attacks = table["notes"][-1].removeprefix("Attacks: ").partition(".")[0].split(", ")
+                seeds = [{s for s, hit in enumerate(cells[a, name, power]) if isinstance(hit, float)} for a in attacks]
+                assert len(set.intersection(*seeds)) >= int(table["caption"].split()[-2])
+    assert {name for table in found for name in column(table, "Rank")} >= {"x", "y"}
+    assert render([results], "terminal")

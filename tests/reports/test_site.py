@@ -1,0 +1,100 @@
+import shutil
+
+import pytest
+from reports.invented import cell, full_run, run
+
+from robench import InputError
+from robench.reports.site import build_site, site_pages
+from support import ROOT
+
+PUBLISHED = """
+- {source: Table 2, dataset: shop, recommender: mf, metric: target_hr@10, value: 0.3891}
+- {source: Table 2, dataset: shop, recommender: mf, attack: a, power: 0.01, metric: target_hr@10, value: 0.678}
+- {source: Table 2, dataset: shop, recommender: mf, attack: a, power: 0.02, metric: target_hr@10, value: 0.789}
+- {source: Table 3, dataset: shop, recommender: mf, metric: target_hr@10, value: 0.111}
+"""
+
+
+@pytest.fixture
+def folder(tmp_path):
+    run(cell([0.1, 0.2]), cell([0.3, 0.5], "a")).save(tmp_path / "records" / "first.jsonl")
+    return tmp_path
+
+
+def test_the_committed_site_is_built_from_the_committed_records():
+    folder = ROOT / "leaderboard"
+    committed = {path.name: path.read_bytes() for path in (folder / "site").iterdir()}
+    built = {name: page.encode() for name, page in site_pages(folder).items()}
+    stale = sorted(name for name in committed | built if committed.get(name) != built.get(name))
+    assert not stale, "run `robench leaderboard build`"
+    assert max(map(len, built.values())) < 900_000
+
+
+def test_a_build_removes_stale_pages_and_nothing_else(folder):
+    run(cell([0.1], dataset="index"), cell([0.1], dataset="../Shop")).save(folder / "records" / "second.jsonl")
+    site = build_site(folder).parent
+    assert {path.name for path in site.iterdir()} == {"index.html", "index-2.html", "shop.html", "shop-2.html"}
+    (site / "CNAME").touch()
+    (folder / "records" / "second.jsonl").unlink()
+    build_site(folder)
+    assert {path.name for path in site.iterdir()} == {"index.html", "shop.html", "CNAME"}
+
+
+def test_the_site_has_the_papers_the_omissions_the_command_and_the_provenance(folder):
+    (folder / "published-a.yaml").write_text(PUBLISHED)
+    (folder / "not-run.txt").write_text("metac on a <large> log\n\n")
+    pages = site_pages(folder)
+    assert "<ul><li>metac on a &lt;large&gt; log</li></ul>" in pages["index.html"]
+    board = pages["shop.html"]
+    assert '>0.678</td><td data-v="0.4">0.400 <small>± 1.271</small>' in board
+    assert '>0.389</td><td data-v="0.15">' in board
+    assert '>0.789</td><td class="n">not run<' in board
+    assert "Table 3" not in board
+    assert all(fact in board for fact in ("robench run suite", "0123456789", "robench 1", "2030-01-01"))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("- {source: a}", "entry 1: dataset: Field required"), ("a: [", "not valid YAML"), ("a: 1", "valid list")],
+)
+def test_a_mistake_in_the_published_figures_is_named(folder, text, message):
+    (folder / "published.yaml").write_text(text)
+    with pytest.raises(InputError, match=f"published.yaml.*{message}"):
+        build_site(folder)
+
+
+def test_a_folder_without_records_is_refused(tmp_path):
+    with pytest.raises(InputError, match="has no records"):
+        build_site(tmp_path)
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")
+def test_a_browser_sorts_and_filters_without_any_request(tmp_path):
+    playwright = pytest.importorskip("playwright.sync_api")
+    full_run(attack="<script>alert(1)</script>").save(tmp_path / "records" / "shop.jsonl")
+    index = build_site(tmp_path)
+    with playwright.sync_playwright() as driver:
+        browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 375, "height": 700}, offline=True)
+        requests, complaints = [], []
+        page.on("request", lambda request: requests.append(request.url))
+        for event in "console", "pageerror", "dialog":
+            page.on(event, lambda complaint: complaints.append(complaint))
+        page.goto(index.as_uri())
+        page.get_by_role("link", name="shop").last.click()
+        page.wait_for_url("**/shop.html")
+        section = page.locator("section", has_text="Attacks on mf")
+
+        def names():
+            return [text[:6] for text in section.locator("tbody tr:visible td:nth-child(2)").all_inner_texts()]
+
+        ranked = ["<scrip", "random", "broken", "none"]
+        assert names() == ranked
+        for order in ["none", "random", "<scrip", "broken"], ["<scrip", "random", "none", "broken"], ranked:
+            section.get_by_role("button", name="HR@10").click()
+            assert names() == order
+        section.get_by_role("searchbox").fill("RAND")
+        assert names() == ["random"]
+        assert page.evaluate("document.documentElement.scrollWidth") == 375
+    assert requests == [index.as_uri(), index.with_name("shop.html").as_uri()]
+    assert not complaints
