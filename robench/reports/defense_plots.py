@@ -25,7 +25,7 @@ def heat_map(victim: Victim, contest: Contest[str]) -> Iterator[HeatMap]:
     )
     values = [[mean_score(victim.defenses[defense], contest, attack) for attack in attacks] for defense in defenses]
     caption = f"Distance of {victim.name} from its clean {metric_name(victim.metric)}, by attack and defense"
-    yield HeatMap(caption + scope(contest), defenses, attacks, values)
+    yield HeatMap(caption + scope(contest), list(map(victim.marked, defenses)), attacks, values)
 
 
 def trade_off(victim: Victim, contest: Contest[str]) -> Iterator[Plot]:
@@ -33,7 +33,8 @@ def trade_off(victim: Victim, contest: Contest[str]) -> Iterator[Plot]:
     for defense in contest.scores:
         if costs := victim.accuracy_costs(defense, contest.seeds):
             worst = estimate(contest.worst(defense))
-            series.append(Series(defense, [100 * fmean(costs)], [worst.mean], [worst.margin or 0], "points"))
+            cost = 100 * fmean(costs)
+            series.append(Series(victim.marked(defense), [cost], [worst.mean], [worst.margin or 0], "points"))
     if series:
         caption = f"Robustness of {victim.name} against accuracy{scope(contest)}; lower left is better"
         yield Plot(caption, "Accuracy lost on clean data, %", DISTANCE, series)

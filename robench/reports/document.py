@@ -25,6 +25,7 @@ BLANK = Cell("")
 class Heading:
     text: str
     level: Literal[2, 3, 4] = 2  # 1 is the document's title
+    link: str = ""
 
 
 @dataclass(frozen=True)

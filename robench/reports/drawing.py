@@ -17,7 +17,10 @@ from matplotlib.ticker import MaxNLocator
 from robench.reports.document import Figure, HeatMap, Plot, printable
 
 INK = "#1b2430"  # becomes the page's colour of text
-COLOURS = ("#2f7ed8", "#e8710a", "#18a070", "#d6407a", "#8b62d9", "#c39a00", "#12a5bd", "#a9623c", "#7d8896")
+COLOURS = (
+    *("#2f7ed8", "#e8710a", "#18a070", "#d6407a", "#8b62d9", "#c39a00", "#12a5bd"),
+    *("#a9623c", "#7d8896", "#7fae24", "#e08bd0", "#d92b2b", "#5a5fb5"),
+)
 MARKERS = "osD^v<>P"
 LOOKS: dict[str, dict[str, Any]] = {
     "line": {},

@@ -20,7 +20,7 @@ from robench.reports.cells import (
 )
 from robench.reports.contests import Contest, Outcomes, contests, mean_score, ordeals_at
 from robench.reports.document import BLANK, Cell, Table
-from robench.reports.victims import Victim, accuracy_metric, flag
+from robench.reports.victims import Victim, accuracy_metric
 from robench.results import NONE
 
 AUC = "detection_auc"
@@ -80,7 +80,7 @@ def attack_table(victim: Victim, contest: Contest[str]) -> Table:
 def defense_table(victim: Victim, contest: Contest[str]) -> Table:
     board, seeds = victim.board, contest.seeds
     samples = {defense: contest.worst(defense) for defense in contest.scores}
-    flags = {defense: reason for defense in samples if (reason := flag(board, Key(victim.name, defense=defense)))}
+    flags = {defense: reason for defense in samples if (reason := victim.defense_flag(defense))}
     if victim.flag:
         flags = dict.fromkeys(samples, "")  # said once, above the tables
     rows: list[Row] = []

@@ -67,7 +67,8 @@ def _index(boards: dict[str, Board], results: Sequence[Results], omissions: Sequ
     rows = [_summary(board, link) for link, board in largest_first.items()]
     yield Table(f"{counted(len(boards), 'board')} from {counted(len(results), 'suite')}", rows)
     for dataset in dict.fromkeys(board.dataset for board in largest_first.values()):
-        yield from _headlines(next(board for board in largest_first.values() if board.dataset == dataset))
+        link = next(link for link, board in largest_first.items() if board.dataset == dataset)
+        yield from _headlines(boards[link], link)
     yield Heading("How to read a board", 3)
     yield Bullets(GLOSSARY)
     if omissions:
@@ -88,10 +89,10 @@ def _summary(board: Board, link: str) -> Row:
     return {"Board": Cell(board.title, link=link)} | sizes | {"Seeds": count(len(board.seeds))}
 
 
-def _headlines(board: Board) -> Iterator[Block]:
+def _headlines(board: Board, link: str) -> Iterator[Block]:
     """The first rankings of a board's most studied recommender, unless it is flagged."""
     for victim in [victim for victim in victims(board) if victim.attacks and not victim.flag][:1]:
-        yield Heading(board.title, 3)
+        yield Heading(board.title, 3, link)
         yield Paragraph(threat_summary(board))
         yield from (rankings.attack_table(victim, contest) for contest in victim.attack_contests[:1])
         yield from (rankings.defense_table(victim, contest) for contest in victim.defense_contests[:1])

@@ -34,7 +34,7 @@ def defenses_by_power(victim: Victim) -> Iterator[Table]:
     if victim.defense_contests and (columns := _by_budget(victim.defenses)):
         main = victim.defense_contests[0]
         rows: list[Row] = [
-            {"Defense": defense}
+            {"Defense": victim.marked(defense)}
             | {str(budget): _score(contest, defense) for budget, contest in columns.items()}
             | _accuracy(victim, Key(victim.name, defense=defense), main.seeds)
             for defense in _in_order(victim.defenses, main, lower_is_better=True)
@@ -49,7 +49,7 @@ def power_plot(victim: Victim) -> Iterator[Plot]:
         return
     in_shares = all(budget.power for budget in budgets)
     series = []
-    for attack in victim.attacks:
+    for attack in _in_order(victim.attacks, victim.attack_contests[0], lower_is_better=False):
         keys = [victim.clean, *(Key(victim.name, attack, budget=budget) for budget in budgets)]
         points = {
             100 * key.budget.power if in_shares else key.budget.fake_users: fmean(values)
@@ -74,14 +74,16 @@ def by_tau(victim: Victim) -> Iterator[Block]:
         taus = sorted({tau for _, tau in entries})
         defenses = list(dict.fromkeys(defense for defense, _ in entries))
         rows: list[Row] = [
-            {"Defense": defense}
+            {"Defense": victim.marked(defense)}
             | {f"tau {tau:g}": _score(contest, (defense, tau)) for tau in taus}
             | _accuracy(victim, Key(victim.name, defense=defense), contest.seeds)
             for defense in defenses
         ]
         caption = f"Worst case of {victim.name} by tau{scope(contest)}"
         yield Table(caption, rows, sentence("Attacks", contest.ordeals).strip())
-        series = [_curve(defense, contest, {tau: (defense, tau) for tau in taus}) for defense in defenses]
+        series = [
+            _curve(victim.marked(defense), contest, {tau: (defense, tau) for tau in taus}) for defense in defenses
+        ]
         yield Plot(caption, "tau, the share of the fake users that is labelled", DISTANCE, series)
 
 

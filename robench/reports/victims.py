@@ -73,6 +73,13 @@ class Victim:
     def defense_contests(self) -> list[Contest[str]]:
         return contests(self.defenses, reference=NONE) if self.defenses.keys() - {NONE} else []
 
+    def defense_flag(self, defense: str) -> str:
+        return flag(self.board, Key(self.name, defense=defense))
+
+    def marked(self, defense: str) -> str:
+        """A defense's name wherever there is no room for the reason of its flag."""
+        return f"{defense} (flagged)" if defense != NONE and self.defense_flag(defense) else defense
+
     def changes(self, key: Key, metric: str, seeds: Sequence[int]) -> list[float]:
         """Paired by seed; empty unless both runs have every seed."""
         after, before = (self.board.values(cell, metric, seeds) for cell in (key, self.clean))

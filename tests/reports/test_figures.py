@@ -27,7 +27,7 @@ def test_the_heat_map_and_the_trade_off_hold_the_distances():
     bad = cell(["lost", "lost"], "a", "bad"), cell([0.3, 0.5], "b", "bad")
     results = run(CLEAN, *attacks, *good, *bad)
     heat = figure(results, "by attack and defense")
-    assert (heat.rows, heat.columns) == (["good", "none", "bad"], ["a", "b"])
+    assert (heat.rows, heat.columns) == (["good", "none", "bad (flagged)"], ["a", "b"])
     assert heat.values == [pytest.approx(row) for row in ([0.1, 0], [0.4, 0.1], [None, 0.2])]
     placed = {series.label: (*series.x, *series.y) for series in figure(results, "against accuracy").series}
     assert placed == {"none": pytest.approx((0, 0.4)), "good": pytest.approx((2, 0.1))}
