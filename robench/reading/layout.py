@@ -52,8 +52,8 @@ class Dialect:
     def rows(self, lines: Iterable[str], first_line: int, strict: bool = False) -> Iterator[Row]:
         """The rows of tidy lines. A row whose quotes are broken has no cells, and is the last."""
         csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
-        quoting = csv.QUOTE_MINIMAL if self.quotes else csv.QUOTE_NONE
-        reader = csv.reader(lines, delimiter=self.delimiter, quoting=quoting, skipinitialspace=True, strict=strict)
+        quote = '"' if self.quotes else None
+        reader = csv.reader(lines, delimiter=self.delimiter, quotechar=quote, skipinitialspace=True, strict=strict)
         line = first_line
         try:
             for cells in reader:

@@ -49,7 +49,7 @@ def usual_places(role: str, names: Sequence[str]) -> list[int]:
 
 
 def is_number(cell: str) -> bool:
-    return bool(NUMBER.fullmatch(cell))
+    return bool(NUMBER.fullmatch(cell)) and not DATE.fullmatch(cell)
 
 
 def is_time(cell: str) -> bool:

@@ -94,4 +94,5 @@ class Table(ABC):
 
     def first(self, condition: str) -> int | None:
         """The first row that meets a SQL condition."""
-        return self.query(f"SELECT min(rowid) FROM cells WHERE {condition}").fetchall()[0][0]
+        found = self.query(f"SELECT rowid FROM cells WHERE {condition} LIMIT 1").fetchall()
+        return found[0][0] if found else None

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -21,6 +23,11 @@ def test_items_are_the_data_sets_own_ids(tmp_path):
     profiles = craft(tmp_path, "user,item,rating\nb,2,5\na,2,4\na,10,0\n")
     assert profiles.items.tolist() == [[10, 2], [2, -1]]
     assert profiles.values[profiles.items >= 0].tolist() == [0, 4, 5]
+
+
+def test_the_apostrophe_that_guards_a_formula_is_not_part_of_the_id(tmp_path):
+    dataset = replace(dataset_of(np.ones((1, 3))), item_ids=np.array(["=x", "'=y", "=y"], dtype=object))
+    assert craft(tmp_path, "user,item\na,'=x\na,'=y\n", dataset).items.tolist() == [[0, 1]]
 
 
 def test_a_log_without_ratings_needs_no_ratings(tmp_path):
