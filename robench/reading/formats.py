@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from robench.reading.layout import Row, find_layout
+from robench.reading.names import is_number
 from robench.reading.options import SEPARATORS
-from robench.reading.table import SAMPLE_ROWS, Session, Table, literal
+from robench.reading.table import SAMPLE_ROWS, Session, Table, literal, quoted
 from robench.reading.text import MAX_LINE, chunks, is_gzipped, require_room, signature
 
 HEAD_CHARACTERS = 2**16
@@ -61,8 +62,9 @@ class TextTable(Table):
         self.path, self.copy = path, session.scratch / "copy"
         self.facts = {"format": f"{kind}, gzipped" if is_gzipped(path) else kind, "encoding": self.options.encoding}
 
-    def write_copy(self, first_line: int, tidy: Callable[[str], tuple[str, int]]) -> None:
-        above, self.facts["blank_lines"] = first_line - 1, 0
+    def write_copy(self, first_line: int, tidy: Callable[[str], tuple[str, int]]) -> int:
+        """Copy the text from a line on, and return the number of copied lines that are not blank."""
+        above, filled, self.facts["blank_lines"] = first_line - 1, 0, 0
         try:
             with self.copy.open("w", encoding="utf-8", newline="") as copy:
                 for chunk in chunks(self.path, self.options.encoding):
@@ -70,10 +72,12 @@ class TextTable(Table):
                     above -= len(passed)
                     text, blank = tidy(rest)
                     copy.write(text)
+                    filled += text.count("\n") - blank
                     self.facts["blank_lines"] += blank + sum(not line.strip() for line in passed)
         except OSError as error:
             problem = f"no working copy can be made in {self.session.scratch.parent} ({error.strerror})"
             raise self.session.error("", problem, "Set TMPDIR to a folder with room for the text") from None
+        return filled
 
     def copied_lines(self) -> Iterator[str]:
         with self.copy.open(encoding="utf-8") as lines:
@@ -99,7 +103,7 @@ class Delimited(TextTable):
     def load(self, columns: Mapping[str, int]) -> None:
         import duckdb
 
-        self.write_copy(self.first_line, self.dialect.tidy)
+        lines = self.write_copy(self.first_line, self.dialect.tidy)
         try:
             self.query(
                 f"""CREATE TABLE cells AS SELECT {", ".join(f"c{at} AS {role}" for role, at in columns.items())}
@@ -113,6 +117,8 @@ class Delimited(TextTable):
         except duckdb.InvalidInputException:
             self._refuse_broken_row()
             raise
+        if self.options.quotes is None and self.query("SELECT count(*) FROM cells").fetchall()[0][0] < lines:
+            self._refuse_swallowed_row(list(columns.values()))
 
     def place(self, row: int) -> str:
         return f"line {next(islice(self.dialect.rows(self.copied_lines(), self.first_line), row, None)).line}"
@@ -132,7 +138,22 @@ class Delimited(TextTable):
                     if len(row.cells) < self.width
                     else "Quote cells that hold the separator"
                 )
-                raise self.session.error(f"line {row.line}", problem, fix)
+                flag = f"pass over a title with --skip {row.line}" if row.line == self.first_line else ""
+                raise self.session.error(f"line {row.line}", problem, fix, "" if self.names else flag)
+
+    def _refuse_swallowed_row(self, places: list[int]) -> None:
+        """Two stray quotes in a text column make one valid cell of all the rows between them."""
+        for row in self.dialect.rows(self.copied_lines(), self.first_line):
+            for line in (line for cell in row.cells if "\n" in cell for line in cell.split("\n")[1:]):
+                cells = [cell.strip() for cell in line.split(self.dialect.delimiter)]
+                if len(cells) > max(places) and all(_look(cells[at]) == _look(row.cells[at]) for at in places):
+                    problem = f"a quoted cell takes in what looks like another row, {quoted(line)}"
+                    flag = "state --no-quotes if quotes are plain text, or --quotes if the cell is right"
+                    raise self.session.error(f"line {row.line}", problem, "Close its quote", flag)
+
+
+def _look(cell: str) -> tuple[bool, bool, bool]:
+    return is_number(cell), any(map(str.isdigit, cell)), " " in cell
 
 
 class JsonLines(TextTable):

@@ -80,7 +80,7 @@ def find_layout(session: Session, head: list[str]) -> Layout:
     text = re.sub(r"(?m)^([#%]+) +", "\\1\xa0", "".join(head[skip:]))
     readings = []
     for separator in [options.separator] if options.separator else SEPARATORS.values():
-        dialect = Dialect(separator, options.quotes)
+        dialect = Dialect(separator, options.quotes is not False)
         readings.append((dialect, list(dialect.rows(re.findall(".*\n", dialect.tidy(text)[0]), skip + 1))))
     dialect, rows = max(readings, key=lambda reading: _plausibility(reading[1], options))
     if not rows:
@@ -154,8 +154,8 @@ def _is_comment(row: Row) -> bool:
 
 def _is_title(row: Row, usual: Row) -> bool:
     """Without a header, only a comment or a few words unlike the data are a title. The rest may be broken rows."""
-    narrow = len(row.filled) < len(usual.cells) and not any(map(is_number, row.cells))
+    unlike = len(row.filled) != len(usual.cells) and not any(map(is_number, row.cells))
     first, usual_first = "".join(row.filled[:1]), "".join(usual.filled[:1])
     spaced = " " in first and " " not in usual_first
     wordy = not re.search(r"\d", "".join(row.cells)) and bool(re.search(r"\d", usual_first))
-    return _is_comment(row) or (narrow and (spaced or wordy))
+    return _is_comment(row) or (unlike and (spaced or wordy))

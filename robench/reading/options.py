@@ -61,7 +61,7 @@ class ReadOptions(Parameters):
     """Whether the table starts with the names of its columns."""
     skip: NonNegativeInt | None = None
     """The number of lines above the table."""
-    quotes: bool = True
+    quotes: bool | None = None
     """Whether double quotes enclose cells. If false, they are text like any other."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark. The other mark may then group thousands."""

@@ -154,6 +154,12 @@ def test_stated_layout(write):
     assert (*dataset.user_ids, *dataset.item_ids) == ("user", '"Heroes" album')
 
 
+@pytest.mark.parametrize(("quotes", "users"), [(True, ["u1"]), (False, ["u1", "u2"])])
+def test_stray_quotes_are_read_as_stated(write, quotes, users):
+    path = write('user,item,review\nu1,i1,"so good\nu2,i2,a 12"\n')
+    assert read_ratings(path, ReadOptions(quotes=quotes)).user_ids.tolist() == users
+
+
 def test_options_survive_being_saved():
     options = ReadOptions(columns="item,user", separator="tab")
     assert ReadOptions(**options.model_dump(mode="json")) == options

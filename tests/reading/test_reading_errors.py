@@ -30,6 +30,7 @@ def refusal(tmp_path, content, **options):
         ("u2,i2,3,5,good", "expected 4 cells, found 5.*Quote"),
         ('u2,i2,3,"never closed', "quoted cell.*--no-quotes"),
         ('"u2,i2,3,x\nu3",i2,3,x', "runs over several lines"),
+        ('u2,i2,3,"so good\nu3,i3,4.5,a 12"', "looks like another row.*--no-quotes"),
         (" ,i2,3,x", "user id is missing"),
         ("u2,,3,x", "item id is missing"),
         ("u2,i2,,x", "rating is missing"),

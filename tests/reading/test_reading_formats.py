@@ -68,6 +68,7 @@ FORMS = {
     "trailing separators in the rows": text(rows=[[*row, ""] for row in ROWS]),
     "titles": "Ratings by user, item, and day\nExported:,2024-01-01,,\n\n" + text(),
     "title, no header": "Ratings export 2024\n" + text(names=None),
+    "wide title, no header": "All the ratings of our shop\n" + text(" ", None),
     "comments, no header": "# user item ratings of 2024\n% 5 rows\n" + text(" ", None),
     "header as a comment": "# " + text(" ", NAMES[::-1], [row[::-1] for row in ROWS]),
     "excel's hint": "sep=;\n" + text(";"),
