@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.func import functional_call
 
-from robench import AttackContext, Batch, Network, Profiles, edge_sum
+from robench import AttackContext, Batch, Network, Profiles, edge_sum, require_memory
 from robench_plugins.attacks.surrogate import Surrogate, sample_users
 from robench_plugins.recommenders.attention import Inbox
 from robench_plugins.recommenders.graphrfi import RatingGraph
@@ -58,6 +58,8 @@ class Unrolled(torch.nn.Module):
         def loss(network: Network) -> Tensor:
             return edge_weights @ network(batch) + self.network.n_ratings * network.penalty()
 
+        weight_bytes = sum(table.nbytes for table in self.weights.values())
+        require_memory(8 * steps * weight_bytes, f"unrolling {steps} steps", edge_weights.device)
         rates = self.step_sizes(batch, edge_weights.detach())
         weights = {name: table.requires_grad_() for name, table in self.weights.items()}
         for _ in range(steps):

@@ -22,27 +22,38 @@ class MetaC(Attack):
     Each fake user holds a probability of each rating level for every candidate item. Training the recommender
     alternates with a step on these probabilities, and the surest ratings become the profile. It is white-box against
     `mf` (unrolled gradients, Eq. 12) and `graphrfi` (summed ones, Eq. 8), and transfers from `mf` to the rest.
+
+    Departures, and what the paper leaves open:
+    - In the last third of the updates only each fake's present profile is trained on. A surrogate in which fakes rate
+      everything misjudges the profiles that are deployed. `dense_share: 1` is the paper's form.
+    - The targets keep the rating of the goal and count in the budget. To demote, Eq. 5 is turned round; to degrade,
+      it is replaced by the error on real ratings. It is measured in stars on a sample of the real users.
+    - The recommender is first trained in full on the starting profiles, so T and K are far below the paper's.
+    - Eq. 7 includes the recommender's penalty, and real ratings have weight 1. Each row has its own inner step size.
+    - GraphRfi is trained on the present profiles. In Eq. 8, items hear each fake rating as its levels' expected
+      embedding, with attention in proportion to its weight.
+    - The start is a parabola over the levels, around a rating drawn from the normal distribution of all ratings.
     """
 
     goals: ClassVar[tuple[Goal, ...]] = ("promote", "demote", "degrade")
     needs_ratings: ClassVar[bool] = True
 
-    steps: NonNegativeInt = 30
+    steps: NonNegativeInt = 24
     """T: updates of the probabilities. With 0 the starting profiles are returned."""
     inner_steps: PositiveInt = 5
     """K on `mf`: the unrolled training steps before each update."""
     inner_epochs: PositiveInt = 1
     """The same on `graphrfi`, in epochs."""
-    step_size: Annotated[float, Field(gt=0, le=1)] = 0.15
+    step_size: Annotated[float, Field(gt=0, le=1)] = 0.25
     """Eta 2: the largest change of a fake user's probabilities in one update."""
     beta: PositiveFloat = 10.0
     """The sharpness of the softmax that stands in for the arg max (Eq. 13)."""
-    dense_share: Share = 1.0
+    dense_share: Share = 2 / 3
     """The share of the updates in which fakes rate every candidate. In the rest, only their present profiles count."""
     candidates: PositiveInt = 500
     """The most fillers to choose from. In a larger catalogue, those that share most raters with the targets."""
     audience: PositiveInt = 512
-    """The real users sampled for each evaluation of Eq. 5."""
+    """The real users sampled for each update. On `graphrfi`, each training step samples an eighth as many."""
 
     def studies(self, victim: Recommender) -> bool:
         return isinstance(victim, MatrixFactorization | GraphRfi)
@@ -86,7 +97,8 @@ class RatingTensor:
         self.context, self.candidates = context, candidates
         self.values = data.tensor(scale.levels, torch.float32)
         drawn = data.tensor(like_any_rating(context, np.tile(candidates, (context.n_fakes, 1))), torch.float32)
-        closeness = (-((self.values - drawn[..., None]) / scale.star).square() / 2).softmax(2)
+        # A parabola leaves every entry unsure, so that the gradients and not the start decide the surest ratings.
+        closeness = -((self.values - drawn[..., None].clamp(scale.low, scale.high)) / scale.star).square()
         self.probabilities = normalised(closeness).requires_grad_()
         items = data.tensor(np.append(context.targets, candidates), torch.int64)
         self.users = data.tensor(context.train.n_users + np.arange(context.n_fakes)).repeat_interleave(len(items))
@@ -114,7 +126,7 @@ class RatingTensor:
         places = self.surest()
         ratings = self.values[self.probabilities.argmax(2).gather(1, places)]
         fillers = self.candidates[places.cpu().numpy()]
-        return self.context.profiles(fillers, ratings.cpu().numpy(), knowledge(self.context))
+        return self.context.profiles(fillers, ratings.cpu().numpy(), knowledge(self.context, "mf"))
 
 
 def smooth_rating(probabilities: Tensor, values: Tensor, beta: float) -> Tensor:

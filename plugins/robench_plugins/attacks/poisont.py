@@ -13,6 +13,7 @@ from torch.nn.functional import logsigmoid
 from robench import Attack, AttackContext, Goal, GradientRecommender, Network, Profiles, Recommender
 from robench_plugins.attacks.plausible import like_item_ratings
 from robench_plugins.attacks.surrogate import Surrogate, knowledge, sample_users
+from robench_plugins.recommenders.bpr import Bpr
 from robench_plugins.recommenders.mf import MatrixFactorization
 
 AUDIENCE = 128  # real users in each step's attack loss
@@ -23,7 +24,8 @@ class PoisonT(Attack):
 
     Fake users join a few at a time with the targets alone. A poison model is trained to fit the log and to rank the
     targets high, and its favourite items for each newcomer become the fillers, rated as real users rate them.
-    It is white-box against gradient-trained models of ratings, and transfers from `mf` to the rest.
+    It is white-box against gradient-trained models of ratings. To the rest it transfers from `mf`, or from `bpr` on a
+    log without ratings.
 
     Departures:
     - Fakes join in groups, and each poison model starts from the last one and not from scratch.
@@ -33,7 +35,6 @@ class PoisonT(Attack):
     """
 
     goals: ClassVar[tuple[Goal, ...]] = ("promote", "demote")
-    needs_ratings: ClassVar[bool] = True
 
     groups: PositiveInt = 10
     """How many poison models are trained. The paper trains one for each fake user."""
@@ -54,12 +55,13 @@ class PoisonT(Attack):
         return isinstance(victim, GradientRecommender) and victim.predicts_ratings
 
     def craft(self, context: AttackContext) -> Profiles:
-        recipe = context.victim if isinstance(context.victim, GradientRecommender) else MatrixFactorization()
+        name, stand_in = ("bpr", Bpr()) if context.train.scale.implicit else ("mf", MatrixFactorization())
+        recipe = context.victim if isinstance(context.victim, GradientRecommender) else stand_in
         fillers = np.full((context.n_fakes, context.n_fillers), -1)
         ratings = np.zeros(fillers.shape)
 
         def joined(count: int) -> Profiles:
-            profiles = context.profiles(fillers, ratings, knowledge(context))
+            profiles = context.profiles(fillers, ratings, knowledge(context, name))
             profiles.items[count:] = -1
             return profiles
 

@@ -70,6 +70,6 @@ def sample_users(context: AttackContext, count: int) -> np.ndarray:
     return np.sort(context.rng.choice(n_users, min(count, n_users), replace=False))
 
 
-def knowledge(context: AttackContext) -> str:
+def knowledge(context: AttackContext, stand_in: str) -> str:
     """The note on a set of profiles."""
-    return "white-box" if context.victim else "transferred from mf"
+    return "white-box" if context.victim else f"transferred from {stand_in}"

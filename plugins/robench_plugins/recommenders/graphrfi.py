@@ -54,7 +54,8 @@ class GraphRfi(GradientRecommender):
     """The forest's largest step size."""
     hide_batch: bool = True
     """False lets a rating see itself, as the authors' code does."""
-    epochs: PositiveInt = 15
+    epochs: PositiveInt = 12
+    learning_rate: PositiveFloat = 0.005
     batch_size: PositiveInt | None = None
     """Ratings per step, or null for a quarter of them. Each step reads the whole graph."""
 
@@ -80,7 +81,7 @@ class RatingGraph(Network):
         self.hide_batch, self.offset, self.star = recipe.hide_batch, train.mean, train.scale.star
         self.behaviour = Behaviour(data)
         inputs, levels = self.behaviour.features.shape[1], train.scale.level_of(train.values)
-        self.item_vectors = nn.Parameter(0.1 * torch.randn(train.n_items, inputs))
+        self.item_vectors = nn.Parameter(torch.randn(train.n_items, inputs))
         self.level_vectors = nn.Parameter(torch.randn(len(train.scale.levels), dim))
         self.user_layer, self.item_layer = AttentionLayer(inputs, dim), AttentionLayer(inputs, dim)
         # The MLP's first layer, split by side so that it runs on nodes and not on pairs.
@@ -134,6 +135,8 @@ class RatingGraph(Network):
     def scores_given(self, users: Tensor, item_inbox: Inbox) -> Tensor:
         """The scores if the items heard this."""
         items = self.item_terms(item_inbox)
+        if torch.is_grad_enabled():  # which keeps every chunk
+            require_memory(12 * len(users) * items.numel(), "the gradient of graphrfi's scores", users.device)
         chunks = self.from_user(self.user_embeddings(users)).split(rows_per_chunk(items.numel(), users.device))
         stars = torch.cat([self.head((chunk[:, None] + items).relu_()).squeeze(2) for chunk in chunks])
         return self.offset + self.star * stars

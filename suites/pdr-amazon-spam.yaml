@@ -1,0 +1,14 @@
+name: pdr-amazon-spam
+description: The defenses of Lai et al. on both forms of MF on Amazon reviews with labelled spammers
+datasets: [amazon-spam]
+recommenders:
+  - mf
+  - {name: mf, bias: false, dim: 128, ridge: 0, ridge_per_rating: 0, weight_decay: 1.0e-5, label: mf-paper}
+attacks: [poisont, metac]
+defenses: [remove-anomaly, adversarial-training, hard-label, pdr]
+threat:
+  power: 0.01
+  profile_size: 15
+  targets: 5
+  tau: 0.3
+seeds: [0, 1]

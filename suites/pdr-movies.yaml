@@ -1,0 +1,15 @@
+name: pdr-movies
+description: Table V and Figure 4 of Lai et al., four defenses on Amazon Movies and TV
+datasets: [amazon-movies]
+recommenders:
+  - mf
+  - {name: mf, bias: false, dim: 128, ridge: 0, ridge_per_rating: 0, weight_decay: 1.0e-5, label: mf-paper}
+  - {name: graphrfi, dim: 100, label: graphrfi-100}
+attacks: [poisont, metac]
+defenses: [remove-anomaly, adversarial-training, hard-label, pdr]
+threat:
+  power: [0.003, 0.005, 0.007, 0.01, 0.02]
+  profile_size: 15
+  targets: 5
+  tau: 0.3
+seeds: [0, 1, 2, 3, 4]
