@@ -8,7 +8,7 @@ import numba
 import numpy as np
 
 from robench_plugins.recommenders.lanes import largest, load, store, zeros
-from robench_plugins.recommenders.voting_kernels import inlined, kernel, offer, parallel_kernel
+from robench_plugins.recommenders.voting_kernels import grouped, inlined, kernel, offer, parallel_kernel
 
 BLOCK = 64
 Pattern = tuple[np.ndarray, np.ndarray]
@@ -81,27 +81,13 @@ def _twins(profiles: Weighted, sample: np.ndarray, n_items: int) -> tuple[np.nda
             size[whole] -= 1
             size[part] += 1
     sets = np.flatnonzero(size[1:n_sets]) + 1
-    sets = sets[_grouped(len(sample) - n_raters[sets], len(sample))[1]]
+    sets = sets[grouped(len(sample) - n_raters[sets], len(sample))[1]]
     group_of_set = np.full(n_sets, len(sets), dtype=np.uint32)
     for group, members in enumerate(sets):
         group_of_set[members] = group
     group_of = group_of_set[set_of]
-    member_starts, members = _grouped(group_of, len(sets) + 1)
+    member_starts, members = grouped(group_of, len(sets) + 1)
     return group_of, member_starts[:-1], members
-
-
-@kernel
-def _grouped(keys: np.ndarray, n_keys: int) -> Pattern:
-    """A stable counting sort: where each key starts, and the positions in sorted order."""
-    starts = np.zeros(n_keys + 2, dtype=np.int64)
-    for key in keys:
-        starts[key + 2] += 1
-    starts = starts.cumsum()
-    order = np.empty(len(keys), dtype=np.uint32)
-    for position, key in enumerate(keys):
-        order[starts[key + 1]] = position
-        starts[key + 1] += 1
-    return starts[:-1], order
 
 
 @kernel
@@ -122,7 +108,7 @@ def _merged(profiles: Weighted, sample: np.ndarray, group_of: np.ndarray, n_grou
             sums[at], owners[at] = pending[groups[at]], row
             pending[groups[at]] = 0
         row_starts[row + 1] = end
-    rater_starts, order = _grouped(groups[:end], n_groups)
+    rater_starts, order = grouped(groups[:end], n_groups)
     return (row_starts, groups, sums), (rater_starts, owners[order])
 
 

@@ -33,3 +33,17 @@ def offer(best_scores: np.ndarray, best_items: np.ndarray, score: float, item: i
         return False
     best_scores[place], best_items[place] = score, item
     return True
+
+
+@kernel
+def grouped(keys: np.ndarray, n_keys: int) -> tuple[np.ndarray, np.ndarray]:
+    """A stable counting sort: where each key starts, and the positions in sorted order."""
+    starts = np.zeros(n_keys + 2, dtype=np.int64)
+    for key in keys:
+        starts[key + 2] += 1
+    starts = starts.cumsum()
+    order = np.empty(len(keys), dtype=np.uint32)
+    for position, key in enumerate(keys):
+        order[starts[key + 1]] = position
+        starts[key + 1] += 1
+    return starts[:-1], order
