@@ -1,0 +1,19 @@
+"""The items that each user has rated, kept on the device."""
+
+import torch
+from torch import Tensor
+
+from robench import TrainingData
+
+
+class Histories:
+    def __init__(self, data: TrainingData) -> None:
+        self.starts, self.counts = data.tensor(data.train.indptr), data.tensor(data.train.user_counts)
+        self.items = data.tensor(data.train.items, torch.int64)
+
+    def of(self, users: Tensor) -> tuple[Tensor, Tensor]:
+        """For each rating of these users, the user's position in `users` and the item."""
+        counts = self.counts[users]
+        owners = torch.repeat_interleave(counts)
+        shifts = self.starts[users] - (counts.cumsum(0) - counts)
+        return owners, self.items[shifts[owners] + torch.arange(len(owners), device=users.device)]

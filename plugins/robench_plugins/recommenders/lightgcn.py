@@ -1,0 +1,86 @@
+"""Linear graph convolution over the interactions."""
+
+from typing import Any
+
+import torch
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from scipy import sparse
+from torch import Tensor
+from torch.nn.functional import embedding_bag
+
+from robench import GradientRecommender, Network, TrainingData, require_memory
+from robench_plugins.recommenders.pairwise import PairwiseNetwork
+
+
+class LightGcn(GradientRecommender):
+    """He, Deng, Wang, Li, Zhang and Wang, "LightGCN: Simplifying and Powering Graph Convolution Network for
+    Recommendation", SIGIR 2020.
+
+    Every step convolves the whole graph, whatever its batch. So by default each step is a large one on all the ratings,
+    where the paper takes many small ones: `batch_size: 1024, learning_rate: 0.001`.
+    """
+
+    dim: PositiveInt = 64
+    """The size of the embeddings."""
+    layers: NonNegativeInt = 3
+    """The number of convolutions."""
+    ridge: NonNegativeFloat = 0.07
+    """The paper's lambda times the mean number of ratings per user, so that sparser logs are penalised more."""
+    epochs: PositiveInt = 50
+    learning_rate: PositiveFloat = 0.3
+
+    def build(self, data: TrainingData) -> "Convolved":
+        n_bytes = 4 * self.dim * sum(data.train.shape) * (8 + self.layers)
+        require_memory(n_bytes, f"lightgcn with dim {self.dim}", data.device)
+        return Convolved(self, data)
+
+    def optimizer(self, network: Network) -> torch.optim.Optimizer:
+        return torch.optim.Adam(network.parameters(), self.learning_rate, betas=(0.8, 0.95), fused=True)
+
+
+class Convolved(PairwiseNetwork):
+    def __init__(self, recipe: LightGcn, data: TrainingData) -> None:
+        super().__init__(data, recipe.dim, recipe.ridge * data.train.n_users / max(len(data.train), 1))
+        self.graph = Graph(data, recipe.layers)
+        self.settled: Tensor | None = None
+
+    def embeddings(self) -> tuple[Tensor, Tensor]:
+        # Ranking asks once per chunk of users, and must not convolve the graph each time.
+        ranking = not (self.training or torch.is_grad_enabled())
+        nodes = self.settled if ranking else None
+        if nodes is None:
+            nodes = _Convolution.apply(torch.cat([self.user_factors, self.item_factors]), self.graph)
+        self.settled = nodes if ranking else None
+        users, items = nodes.split([len(self.user_factors), len(self.item_factors)])
+        return users, items
+
+
+class Graph:
+    """The normalised adjacency matrix over the users and then the items."""
+
+    def __init__(self, data: TrainingData, layers: int) -> None:
+        train, self.layers = data.train, layers
+        weights = train.matrix((train.user_counts[train.users] * train.item_counts[train.items]) ** -0.5)
+        matrix = sparse.block_array([[None, weights], [weights.T, None]], format="csr")
+        self.neighbours, self.starts = data.tensor(matrix.indices), data.tensor(matrix.indptr[:-1])
+        self.weights = data.tensor(matrix.data, torch.float32)
+
+    def convolve(self, layer: Tensor) -> Tensor:
+        total = layer.clone()
+        for _ in range(self.layers):
+            layer = embedding_bag(self.neighbours, layer, self.starts, mode="sum", per_sample_weights=self.weights)
+            total += layer  # Eqs. 3 and 4
+        return total.div_(self.layers + 1)
+
+
+class _Convolution(torch.autograd.Function):
+    """The convolution is linear and symmetric, so it is its own derivative and no layer has to be kept."""
+
+    @staticmethod
+    def forward(ctx: Any, nodes: Tensor, graph: Graph) -> Tensor:
+        ctx.graph = graph
+        return graph.convolve(nodes.detach())
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        return _Convolution.apply(gradient, ctx.graph), None

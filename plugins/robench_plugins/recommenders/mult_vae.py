@@ -1,0 +1,78 @@
+"""The variational autoencoder with a multinomial likelihood."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+import torch
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from torch import Tensor, nn
+from torch.nn.functional import dropout
+
+from robench import Batch, GradientRecommender, Network, TrainingData, edge_sum, require_memory
+from robench_plugins.recommenders.histories import Histories
+
+
+class MultVae(GradientRecommender):
+    """Liang, Krishnan, Hoffman and Jebara, "Variational Autoencoders for Collaborative Filtering", WWW 2018.
+
+    An example is a user's whole history. The weight of the KL term rises over the first half of the epochs, and not
+    over a fixed 200,000 steps that a small log never reaches. The paper has `hidden: 600, dim: 200, beta: 0.2`.
+    """
+
+    hidden: PositiveInt = 128
+    """The width of the encoder's and of the decoder's hidden layer."""
+    dim: PositiveInt = 32
+    """The size of the latent vector."""
+    dropout: Annotated[float, Field(ge=0, lt=1)] = 0.5
+    """The share of a history that is hidden from the encoder in training."""
+    beta: NonNegativeFloat = 0.4
+    """The final weight of the KL term."""
+    epochs: PositiveInt = 20
+    learning_rate: PositiveFloat = 0.01
+    batch_size: PositiveInt | None = 256
+    """Users per step, or null for all of them."""
+
+    def build(self, data: TrainingData) -> "Autoencoder":
+        n_users, n_items = data.train.shape
+        rows = 2 * self.hidden + min(self.batch_size or n_users, n_users)
+        require_memory(16 * (rows * n_items + 3 * self.hidden * self.dim), "mult-vae", data.device)
+        return Autoencoder(self, data)
+
+
+class Autoencoder(Network):
+    def __init__(self, recipe: MultVae, data: TrainingData) -> None:
+        super().__init__(data)
+        self.recipe, self.histories, self.epochs_begun = recipe, Histories(data), 0
+        self.item_vectors = nn.Parameter(nn.init.xavier_normal_(torch.empty(data.train.n_items, recipe.hidden)))
+        self.input_bias = nn.Parameter(torch.zeros(recipe.hidden))
+        self.encoder = nn.Sequential(nn.Tanh(), nn.Linear(recipe.hidden, 2 * recipe.dim))
+        self.decoder = nn.Sequential(
+            nn.Linear(recipe.dim, recipe.hidden), nn.Tanh(), nn.Linear(recipe.hidden, data.train.n_items)
+        )
+        self.active_users = self.ratings.users.unique()
+
+    def batches(self, size: int | None) -> Iterator[Batch]:
+        """Batches of users. Their other two columns are not read."""
+        self.epochs_begun += 1
+        if len(users := self.active_users):
+            yield from Batch(users, users, users).split(size)
+
+    def forward(self, batch: Batch) -> Tensor:
+        owners, items = self.histories.of(batch.users)
+        mean, log_variance = self._encode(batch.users, owners, items)
+        latent = mean + torch.randn_like(mean) * (log_variance / 2).exp() if self.training else mean
+        log_shares = self.decoder(latent).log_softmax(1)
+        likelihood = mean.new_zeros(len(mean)).index_add(0, owners, log_shares[owners, items])  # Eq. 2
+        divergence = (mean.square() + log_variance.exp() - log_variance - 1).sum(1) / 2
+        beta = self.recipe.beta * min(1.0, 2 * self.epochs_begun / self.recipe.epochs)
+        return beta * divergence - likelihood
+
+    def scores(self, users: Tensor) -> Tensor:
+        mean, _ = self._encode(users, *self.histories.of(users))
+        return self.decoder(mean)
+
+    def _encode(self, users: Tensor, owners: Tensor, items: Tensor) -> tuple[Tensor, ...]:
+        unit_rows = dropout(self.histories.counts[users][owners].rsqrt(), self.recipe.dropout, self.training)
+        return self.encoder(edge_sum(unit_rows, self.item_vectors, owners, items, len(users)) + self.input_bias).chunk(
+            2, 1
+        )
