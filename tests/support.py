@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from robench import Dataset, Ratings
+from robench.registry import catalogue, method_class
 from robench_plugins.datasets.synthetic import Synthetic
 
 ROOT = Path(__file__).parent.parent
@@ -30,10 +31,16 @@ def data_folder(name):
 
 @cache
 def real_dataset(name):
-    from robench.registry import method_class
-
     data_folder(name)
-    return method_class("dataset", name)().load()
+    return method("dataset", name).load()
+
+
+def built_in(kind):
+    return [offer.entry.name for offer in catalogue().offers if (offer.plugin, offer.kind) == ("robench", kind)]
+
+
+def method(kind, name, **parameters):
+    return method_class(kind, name)(**parameters)
 
 
 def dataset_of(matrix):

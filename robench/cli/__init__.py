@@ -6,7 +6,7 @@ from typing import NoReturn
 
 import typer
 
-from robench.cli import catalogue, run
+from robench.cli import catalogue, data, inspect, leaderboard, report, run, verify
 from robench.errors import InputError, MethodError
 from robench.registry import catalogue as installed
 
@@ -18,9 +18,20 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(run.run)
+app.command()(report.report)
+app.command()(inspect.inspect)
 app.command("list")(catalogue.list_all)
 app.command()(catalogue.describe)
 app.command()(catalogue.schema)
+
+data_commands = typer.Typer(help="Get data sets.", no_args_is_help=True)
+data_commands.command()(data.fetch)
+app.add_typer(data_commands, name="data")
+
+leaderboard_commands = typer.Typer(help="Build and check a published leaderboard.", no_args_is_help=True)
+leaderboard_commands.command()(leaderboard.build)
+leaderboard_commands.command()(verify.verify)
+app.add_typer(leaderboard_commands, name="leaderboard")
 
 
 def main() -> None:

@@ -33,13 +33,13 @@ def run(
     if dry_run:
         from robench.running.preview import preview
 
-        print(preview(job))
+        print(preview(job), end="")
         return
     if part:
         job.compute(job.shard(*part))
         print(f"Shard {shard} is done. When all are, run the suite without --shard for the results.", file=sys.stderr)
     else:
-        print(render([job.finish()], "terminal"))
+        print(render([job.finish()], "terminal"), end="")
         print(f"Wrote results.csv, leaderboard.md and index.html to {job.folder}", file=sys.stderr)
     if profiles:
         from robench.running.export import export_profiles

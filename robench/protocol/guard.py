@@ -1,5 +1,6 @@
 """Calling a plugin so that it cannot affect anything but its own cell."""
 
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
@@ -51,6 +52,7 @@ def _repeatable(device: torch.device) -> Iterator[None]:
     deterministic = torch.are_deterministic_algorithms_enabled()
     torch.set_num_threads(1)
     if device.type == "cuda":
+        os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
         torch.use_deterministic_algorithms(True, warn_only=True)
     try:
         with _thread_pools(len(sys.modules)).limit(limits=1, user_api="blas"), torch.enable_grad():

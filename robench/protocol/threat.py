@@ -32,9 +32,16 @@ class Threat(Parameters):
     goal: Goal = "promote"
     """Raise the targets' hit ratio, lower it, or lower the accuracy of all recommendations."""
 
+    @field_validator("power", "tau", mode="before")
+    @classmethod
+    def _percentages_are_shares(cls, share: Any) -> Any:
+        return round(float(share[:-1]) / 100, 12) if isinstance(share, str) and share.endswith("%") else share
+
     @field_validator("targets", mode="before")
     @classmethod
     def _ids_are_text(cls, targets: Any) -> Any:
+        if isinstance(targets, bool):
+            raise ValueError("expected a count or a list of item ids")
         if not isinstance(targets, list | tuple):
             return targets
         if any(isinstance(target, bool | float | list | dict | None) for target in targets):

@@ -4,8 +4,10 @@ import os
 import warnings
 from abc import ABC, abstractmethod
 from concurrent.futures import Future
+from functools import partial
 from typing import Any
 
+import cloudpickle
 import psutil
 import torch
 
@@ -14,7 +16,7 @@ from robench.errors import InputError
 from robench.running.execute import execute, forget_data
 from robench.running.store import Outcome
 from robench.running.tasks import Task
-from robench.running.worker import start_worker
+from robench.running.worker import call_pickled, start_worker
 
 
 class Pool(ABC):
@@ -89,7 +91,7 @@ class Cluster(Pool):
     def submit(self, task: Task, needed: list[Outcome]) -> Future[Outcome]:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
-            return self.executor.submit(execute, task, needed)
+            return self.executor.submit(call_pickled, cloudpickle.dumps(partial(execute, task, needed)))
 
     def close(self) -> None:
         self.executor.shutdown(wait=False)

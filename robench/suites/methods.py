@@ -21,6 +21,7 @@ from robench.suites.source import Place, plain_key
 from robench.suites.sweeps import Variant, as_list, known_keys, sweep
 
 M = TypeVar("M", bound=Method, covariant=True)
+_imported_beside: dict[Path, set[str]] = {}  # by folder, the modules that local files brought in
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,22 +87,34 @@ def _resolve(kind: str, source: object, folder: Path) -> tuple[str, type[Method]
     model = registry.checked_class(kind, type(source) if isinstance(source, Method) else source)
     target = f"{model.__module__}:{model.__name__}"
     registered = [offer.entry.name for offer in registry.catalogue().offers if offer.entry.target == target]
-    return next(iter(registered), re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", model.__name__).lower()), model
+    return next(
+        iter(registered), re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "-", model.__name__).lower()
+    ), model
 
 
 def _class_in_file(path: Path, name: str | None) -> object:
-    """Run the file afresh, never from cached bytecode, so that an edit always takes effect."""
+    """Run the file and the modules beside it afresh, never from cached bytecode, so that an edit always takes effect."""
     if not path.is_file():
         raise InputError(f"{path} does not exist; a path is relative to the suite file")
     module = ModuleType(f"robench_local_{re.sub(r'[^A-Za-z0-9]', '_', path.stem)}")
     module.__file__ = str(path.absolute())
     sys.modules[module.__name__] = module
-    if (folder := str(path.absolute().parent)) not in sys.path:
-        sys.path.append(folder)  # for the modules beside it
+    folder = path.absolute().parent
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))  # for the modules beside it
+    beside = _imported_beside.setdefault(folder, set())
+    for stale in beside:
+        sys.modules.pop(stale, None)
+    before = set(sys.modules)
+    no_bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
         exec(compile(path.read_bytes(), module.__file__, "exec"), vars(module))
     except (Exception, SystemExit) as error:
         raise InputError(f"{path} cannot be loaded: {type(error).__name__}: {error}") from None
+    finally:
+        sys.dont_write_bytecode = no_bytecode
+    new = set(sys.modules) - before
+    beside |= {name for name in new if (folder / name.partition(".")[0]).with_suffix(".py").is_file()}
     cloudpickle.register_pickle_by_value(module)  # workers cannot import it
     own = [
         key for key, value in vars(module).items() if isinstance(value, type) and value.__module__ == module.__name__

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -10,7 +10,7 @@ from types import UnionType
 from typing import Annotated, Any, Generic, TypeVar, Union, get_args, get_origin
 
 import numpy as np
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from robench.contracts.method import Parameters
 from robench.errors import suggest
@@ -60,7 +60,7 @@ def sweep(model: type[P], given: object, kind: str, place: Place) -> list[Varian
         annotation = model.model_fields[key].annotation
         if isinstance(value, Mapping) and list(value) == ["sweep"]:
             axes[key] = _axis(value["sweep"], place / key)
-        elif _allows(annotation, (list, tuple, set, frozenset, Any)):
+        elif _allows(annotation, (list, tuple, set, frozenset, BaseModel)) or annotation is Any:
             fixed[key] = as_list(value) if get_origin(annotation) in (list, tuple) else value
         elif isinstance(value, Listed):
             axes[key] = _axis(value, place / key)
@@ -114,8 +114,8 @@ def _axis(values: object, place: Place) -> list[Any]:
     return listed
 
 
-def _allows(annotation: Any, types: Iterable[Any]) -> bool:
+def _allows(annotation: Any, types: tuple[type, ...]) -> bool:
     origin = get_origin(annotation)
     if origin in (Union, UnionType, Annotated):
         return any(_allows(member, types) for member in get_args(annotation))
-    return (origin or annotation) in types
+    return isinstance(origin or annotation, type) and issubclass(origin or annotation, types)

@@ -1,6 +1,7 @@
 """A certifier, with its own way of gathering votes."""
 
 import zlib
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -20,24 +21,24 @@ class GroupVotes(Ballot):
         train = data.train
         # A user's group follows from their own items, so no fake user can move a real one.
         group = np.array([zlib.crc32(items) % self.groups for items in np.split(train.items, train.indptr[1:-1])])
-        counts = sparse.csr_array(train.shape, dtype=np.int64)
+        tally = np.zeros(train.n_items, dtype=np.int64)
         for index in models:
-            if (members := np.flatnonzero(group == index)).size:
-                model = recommender.fit(TrainingData.of(train.without_users(group != index), data.seed, data.device))
+            own = train.without_users(group != index)
+            members, users = np.unique(own.users, return_inverse=True)
+            if len(members):
+                rows = replace(own, users=users, n_users=len(members))
+                model = recommender.fit(TrainingData.of(rows, data.seed, data.device))
                 with torch.no_grad():
-                    liking = torch.as_tensor(model.scores(data.tensor(members))).mean(0).cpu().numpy()
-                best = np.argsort(-liking, kind="stable")[: self.base_top]
-                chosen = np.zeros(train.n_items, dtype=np.int64)
-                chosen[best] = 1
-                counts += sparse.csr_array(np.ones((train.n_users, 1), dtype=np.int64)) @ sparse.csr_array(chosen[None])
-        return Votes(counts, len(models))
+                    liking = torch.as_tensor(model.scores(data.tensor(range(len(members))))).mean(0).cpu().numpy()
+                tally[np.argsort(-liking, kind="stable")[: self.base_top]] += 1
+        return Votes(sparse.csr_array(np.tile(tally, (train.n_users, 1))), len(models))
 
 
 class Partition(Certifier):
     """After Levine and Feizi, "Deep Partition Aggregation", ICLR 2021.
 
     A fake user falls into one group, so e of them change at most e models, and no item gains or loses more than e
-    votes. There is no sampling error. The base model's fit must not depend on users who have no ratings.
+    votes. There is no sampling error. To stay short, this example holds users x items in memory.
     """
 
     models: PositiveInt = 20
