@@ -1,7 +1,11 @@
 """The ways in which work ends early."""
 
+import traceback
 from collections.abc import Iterable
 from difflib import get_close_matches
+from pathlib import Path
+
+LIBRARIES = ("robench", "torch", "numpy", "scipy", "numba", "pydantic", "contextlib", "functools")
 
 
 class InputError(ValueError):
@@ -21,3 +25,13 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     names = sorted(choices)
     nearest = get_close_matches(word.lower(), names, n=1, cutoff=0.5)
     return f"did you mean '{nearest[0]}'?" if nearest else f"choose from: {', '.join(names) or '(none)'}"
+
+
+def explain(error: BaseException) -> str:
+    """A message without a traceback. For an unexpected error it says where in the plugin's own code it arose."""
+    if isinstance(error, MethodError | InputError):
+        return str(error)
+    frames = list(traceback.walk_tb(error.__traceback__))
+    own = [entry for entry in frames if entry[0].f_globals.get("__name__", "").partition(".")[0] not in LIBRARIES]
+    where = "".join(f" ({Path(frame.f_code.co_filename).name}, line {line})" for frame, line in (own or frames)[-1:])
+    return f"{type(error).__name__}: {' '.join(str(error).split())[:500]}{where}"

@@ -116,7 +116,8 @@ def rows_of(records: list[Record]) -> Iterator[dict[str, Any]]:
     for record in sorted(records, key=order):
         cell = {column: getattr(record, column) for column in CELL_COLUMNS}
         extra = {column: record.swept.get(key) for key, column in swept.items()}
-        for metric, value in sorted(record.metrics.items()) or [(None, None)]:
+        values: list[tuple[Any, Any]] = sorted(record.metrics.items())
+        for metric, value in values or [(None, None)]:
             outcome = {"metric": metric, "value": value, "status": record.status, "reason": record.reason}
             yield cell | outcome | {"note": record.note} | extra
 

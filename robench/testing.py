@@ -21,12 +21,11 @@ from robench.contracts.method import Method
 from robench.contracts.recommender import Recommender
 from robench.data.dataset import Dataset
 from robench.data.ratings import Ratings
-from robench.errors import Skip
+from robench.errors import Skip, explain
 from robench.protocol.guard import guarded
 from robench.protocol.scenario import Scenario
 from robench.protocol.split import Split
 from robench.protocol.threat import Threat
-from robench.running.execute import explain
 
 __all__ = ["check_attack", "check_certifier", "check_defense", "check_recommender"]
 

@@ -6,7 +6,7 @@ from typing import NoReturn
 
 import typer
 
-from robench.cli import catalogue, data, inspect, leaderboard, report, run, verify
+from robench.cli import audit, catalogue, data, inspect, leaderboard, report, run, verify
 from robench.errors import InputError, MethodError
 from robench.registry import catalogue as installed
 
@@ -20,6 +20,7 @@ app = typer.Typer(
 app.command()(run.run)
 app.command()(report.report)
 app.command()(inspect.inspect)
+app.command()(audit.audit)
 app.command("list")(catalogue.list_all)
 app.command()(catalogue.describe)
 app.command()(catalogue.schema)

@@ -65,20 +65,13 @@ def inspect(
     fraud_value: FraudValueFlag = None,
 ) -> None:
     """Show how a ratings file is read."""
-    from robench.reading import describe, read_ratings
+    from robench.reading import describe, in_words, read_ratings
 
-    facts = describe(read_ratings(file, read_options(context)))
+    dataset = read_ratings(file, read_options(context))
     if as_json:
-        print(json.dumps(facts, indent=2))
+        print(json.dumps(describe(dataset), indent=2))
         return
+    facts = in_words(dataset)
     width = max(map(len, facts))
     for name, value in facts.items():
-        print(f"{name.replace('_', ' '):{width}}  {_for_people(value)}")
-
-
-def _for_people(value: object) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, int | float):
-        return f"{value:,}" if isinstance(value, int) else f"{value:g}"
-    return str(value) if str(value).isprintable() else repr(value)
+        print(f"{name:{width}}  {value}")

@@ -70,8 +70,13 @@ class Threat(Parameters):
     def choose_targets(self, dataset: Dataset, train: Ratings, seed: int) -> np.ndarray:
         if not isinstance(self.targets, int):
             return np.sort(dataset.item_indices(self.targets))
-        first, last = (int(np.ceil(edge * train.n_items)) for edge in BANDS[self.band])
-        band = np.sort(np.argsort(-train.item_counts, kind="stable")[first:last])
+        band = np.sort(items_in_band(train, self.band))
         if self.targets > len(band):
             raise InputError(f"threat.targets is {self.targets}, but band '{self.band}' has only {len(band)} item(s)")
         return np.sort(rng_for(seed, "targets").choice(band, self.targets, replace=False))
+
+
+def items_in_band(ratings: Ratings, band: str) -> np.ndarray:
+    """From the most rated to the least."""
+    first, last = (int(np.ceil(edge * ratings.n_items)) for edge in BANDS[band])
+    return np.argsort(-ratings.item_counts, kind="stable")[first:last]

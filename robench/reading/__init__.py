@@ -2,7 +2,7 @@
 
 from robench.reading.options import Columns, ReadOptions
 from robench.reading.published import PublishedData, RemoteFile
-from robench.reading.reader import as_dataset, describe, read_pairs, read_ratings, read_votes
+from robench.reading.reader import as_dataset, describe, in_words, read_pairs, read_ratings, read_votes
 from robench.reading.text import open_text
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "RemoteFile",
     "as_dataset",
     "describe",
+    "in_words",
     "open_text",
     "read_pairs",
     "read_ratings",

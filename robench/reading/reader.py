@@ -99,6 +99,19 @@ def describe(dataset: Dataset) -> dict[str, Any]:
     return summary | dict(dataset.reading)
 
 
+def in_words(dataset: Dataset) -> dict[str, str]:
+    """What ``describe`` gives, for people."""
+
+    def spelled(value: object) -> str:
+        if isinstance(value, bool):
+            return "yes" if value else "no"
+        if isinstance(value, int | float):
+            return f"{value:,}" if isinstance(value, int) else f"{value:g}"
+        return str(value) if str(value).isprintable() else repr(value)
+
+    return {name.replace("_", " "): spelled(value) for name, value in describe(dataset).items()}
+
+
 @contextmanager
 def _loaded(path: str | PathLike[str], roles: Sequence[str]) -> Iterator[Table]:
     with open_session(str(path), ReadOptions(), takes_flags=False) as session:

@@ -3,16 +3,14 @@
 import platform
 import threading
 import time
-import traceback
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache
-from pathlib import Path
 
 import torch
 
 from robench.devices import require_device
-from robench.errors import InputError, MethodError, Skip
+from robench.errors import MethodError, Skip, explain
 from robench.protocol.scenario import Scenario
 from robench.results import Provenance
 from robench.running.sources import version_of
@@ -50,22 +48,6 @@ def execute(task: Task, needed: list[Outcome]) -> Outcome:
 
 def forget_data() -> None:
     _last_scenario.clear()
-
-
-def explain(error: BaseException) -> str:
-    """One line. For an unexpected error it says where in the method it arose."""
-    message = " ".join(str(error).split())[:500]
-    if isinstance(error, MethodError | InputError):
-        return message
-    frames = [
-        (frame.f_globals.get("__name__", ""), frame, line) for frame, line in traceback.walk_tb(error.__traceback__)
-    ]
-    own = [entry for entry in frames if entry[0].partition(".")[0] not in _LIBRARIES] or frames
-    where = f" ({Path(own[-1][1].f_code.co_filename).name}, line {own[-1][2]})" if own else ""
-    return f"{type(error).__name__}: {message}{where}"
-
-
-_LIBRARIES = ("robench", "torch", "numpy", "scipy", "numba", "pydantic", "contextlib", "functools")
 
 
 def _reused(scenario: Scenario) -> Scenario:

@@ -14,15 +14,12 @@ from robench.contracts.defense import Defense
 from robench.contracts.recommender import Recommender
 from robench.contracts.source import DataSource
 from robench.data.dataset import Dataset
-from robench.errors import InputError
 from robench.protocol.scenario import Scenario
 from robench.protocol.threat import Threat
 from robench.results import Record
-from robench.running.execute import explain
 from robench.running.store import Store
 from robench.running.tasks import Certify, Craft, Evaluate, Task, Vote
 from robench.suites.methods import Choice
-from robench.suites.source import Place
 from robench.suites.suite import Suite
 from robench.suites.sweeps import Variant
 from robench.training.trainer import GradientRecommender
@@ -61,7 +58,7 @@ def make_plan(suite: Suite, device: torch.device, store: Store) -> Plan:
     for (source, dataset), split, seed in product(datasets, suite.splits, suite.heading.seeds):
         scenario = Scenario(dataset, seed, split.value, suite.cutoffs, device)
         if seed == suite.heading.seeds[0]:
-            _check_protocol(replace(scenario), suite, source.label)
+            _check_protocol(scenario, suite, source.label)
         for recommender in suite.recommenders:
             swept = source.swept | split.swept | recommender.swept
             record = Record(dataset=source.label, recommender=recommender.label, seed=seed, swept=swept)
@@ -71,27 +68,22 @@ def make_plan(suite: Suite, device: torch.device, store: Store) -> Plan:
 
 
 def _load(source: Choice[DataSource], suite: Suite) -> Dataset:
-    dataset = _at(source.place, source.value.load)
+    with source.place.blamed():
+        dataset = source.value.load()
     if not isinstance(dataset, Dataset):
         raise source.place.error(f"load returned {type(dataset).__name__}, not a Dataset")
     for choice in (*suite.recommenders, *suite.attacks, *suite.defenses, *suite.certifiers):
-        _at(choice.place, choice.value.check, dataset, on=source.label)
+        with choice.place.blamed(f"on {source.label}, "):
+            choice.value.check(dataset)
     return dataset
 
 
 def _check_protocol(scenario: Scenario, suite: Suite, label: str) -> None:
-    _at(suite.place / "split", lambda: scenario.parts, on=label)
-    for threat in _distinct_targets(suite):
-        _at(suite.place / "threat", scenario.targets, threat.value, on=label)
-
-
-def _at(place: Place, action: Any, *arguments: object, on: str = "") -> Any:
-    """Blame whatever goes wrong on a place in the suite."""
-    try:
-        return action(*arguments)
-    except Exception as error:
-        message = str(error) if isinstance(error, InputError) else explain(error)
-        raise place.error(f"on {on}, {message}" if on else message) from None
+    with (suite.place / "split").blamed(f"on {label}, "):
+        train = scenario.split.apply(scenario.dataset, scenario.seed).train
+    with (suite.place / "threat").blamed(f"on {label}, "):
+        for threat in _distinct_targets(suite):
+            threat.value.choose_targets(scenario.dataset, train, scenario.seed)
 
 
 def _distinct_targets(suite: Suite) -> list[Variant[Threat]]:
@@ -133,8 +125,9 @@ class _Row:
             if not (n_fakes := threat.value.n_fakes(n_users)):
                 continue
             shield = defense.value if defense else None
-            studied = victim if _at(attack.place, attack.value.studies, victim) else None
-            evaded = shield if shield and _at(attack.place, attack.value.adapts_to, shield) else None
+            with attack.place.blamed():
+                studied = victim if attack.value.studies(victim) else None
+                evaded = shield if shield and attack.value.adapts_to(shield) else None
             craft = Craft(self.scenario, attack.value, threat.value, studied, evaded)
             cell = self._cell(Evaluate(self.scenario, victim, threat.value, shield, craft), threat, attack, defense)
             power = threat.value.power if threat.value.fake_users is None else float(f"{n_fakes / n_users:.6g}")
@@ -144,7 +137,8 @@ class _Row:
         known: dict[str, set[range]] = {}
         # Fewest models first, so that larger ensembles build on their chunks.
         for certifier in sorted(self.suite.certifiers, key=lambda choice: choice.value.models):
-            ballot = _at(certifier.place, certifier.value.ballot)
+            with certifier.place.blamed():
+                ballot = certifier.value.ballot()
             whole = Vote(self.scenario, self.recommender.value, ballot, range(certifier.value.models))
             if whole.series not in known:
                 known[whole.series] = {range(*map(int, key.split("-")[1:])) for key in store.keys(whole.series)}

@@ -1,6 +1,7 @@
 """What a run would do."""
 
 from collections import Counter, defaultdict
+from typing import Any
 
 from robench.reports import render_document
 from robench.reports.document import Document, Paragraph, Table
@@ -19,7 +20,7 @@ def preview(run: Run) -> str:
         state = "skipped" if cell.task is None else "to do" if cell.task.key in pending else "stored"
         groups[group][state] += 1
         reasons[group] = cell.record.reason or reasons.get(group, "")
-    rows = [
+    rows: list[Any] = [
         dict(zip(AXES, group, strict=True))
         | {state: str(counts[state]) for state in ("stored", "to do", "skipped")}
         | ({"reason": reasons[group]} if reasons[group] else {})

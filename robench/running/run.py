@@ -16,10 +16,11 @@ from robench.running.plan import make_plan
 from robench.running.pools import Cluster, LocalWorkers, ThisProcess, default_jobs
 from robench.running.records import results_of
 from robench.running.schedule import Schedule
-from robench.running.store import Store
+from robench.running.store import LAYOUT, Store
 from robench.running.tasks import Task
 from robench.suites.suite import SuiteSource, load_suite
 
+STORE = "store"
 OUTPUTS = ("results.csv", "leaderboard.md", "index.html")
 WORKER_START_SECONDS = 5  # a run that is over sooner is not worth starting workers for
 MAX_JOBS = 1024
@@ -63,8 +64,8 @@ class Run:
             require_device(self.device)
         self.suite = load_suite(suite)
         self.folder = Path(out).expanduser() if out else Path("results") / file_name(self.suite.heading.name)
-        self.store = Store(self.folder / "store")
-        self._refuse_foreign_folder()
+        self.store = Store(self.folder / STORE)
+        refuse_foreign_folder(self.folder)
         self.plan = make_plan(self.suite, self.device, self.store)
 
     @property
@@ -74,7 +75,6 @@ class Run:
     def finish(self, *, progress: bool = True) -> Results:
         """Do what is left, and write the results."""
         results = self.compute(self.tasks, progress=progress)
-        self.store.folder.mkdir(parents=True, exist_ok=True)
         results.save(self.folder / RECORDS_FILE)
         write_run(results, self.folder)
         return results
@@ -104,14 +104,15 @@ class Run:
         jobs = self.jobs or min(default_jobs(self.device), len(schedule.pending))
         schedule.work(LocalWorkers(jobs, self.device) if jobs > 1 else ThisProcess(), on_finish)
 
-    def _refuse_foreign_folder(self) -> None:
-        if self.folder.exists() and not self.folder.is_dir():
-            raise InputError(f"{self.folder} is a file: results need a folder")
-        if self.store.folder.exists() or (self.folder / RECORDS_FILE).exists():
-            return
-        for name in OUTPUTS:
-            if (self.folder / name).exists():
-                raise InputError(f"{self.folder / name} is not from a run and would be overwritten: use another folder")
+
+def refuse_foreign_folder(folder: Path, outputs: tuple[str, ...] = OUTPUTS) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file: results need a folder")
+    if (folder / STORE / LAYOUT).exists() or (folder / RECORDS_FILE).exists():
+        return
+    for name in outputs:
+        if (folder / name).exists():
+            raise InputError(f"{folder / name} is not from a run and would be overwritten: use another folder")
 
 
 def file_name(text: str) -> str:

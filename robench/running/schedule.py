@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import closing
 
-from robench.running.execute import explain
+from robench.errors import explain
 from robench.running.pools import Pool
 from robench.running.store import Outcome, Store
 from robench.running.tasks import Task

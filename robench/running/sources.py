@@ -90,8 +90,8 @@ def _location(package: str) -> Path | None:
         spec = find_spec(package)
     except ValueError:  # a module without a spec, such as __main__
         return None
-    places = [] if spec is None else list(spec.submodule_search_locations or [spec.origin])
-    return Path(places[0]) if places and places[0] else None
+    place = spec and next(iter(spec.submodule_search_locations or []), spec.origin)
+    return Path(place) if place else None
 
 
 @cache

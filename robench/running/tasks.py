@@ -82,7 +82,7 @@ class Evaluate(Task):
         return [self.recommender, self.defense, poison, self.threat.targets, self.threat.band, self.scenario.cutoffs]
 
     def compute(self, scenario: Scenario, needed: list[Outcome]) -> Outcome:
-        profiles = Profiles(**needed[0].arrays, **needed[0].facts) if needed else None
+        profiles = _profiles(needed[0]) if needed else None
         evaluation = scenario.evaluate(self.recommender, self.threat, profiles, self.defense)
         facts = {
             "metrics": _rounded(evaluation.metrics),
@@ -138,6 +138,10 @@ class Certify(Task):
         metrics = scenario.certify(self.certifier, votes, self.threat)
         curve = {str(e): _rounded(values) for e, values in sorted(metrics.items())}
         return Outcome(facts={"curve": curve, "targets": _target_ids(scenario, self.threat)})
+
+
+def _profiles(crafted: Outcome) -> Profiles:
+    return Profiles(crafted.arrays["items"], crafted.arrays["values"], crafted.facts["note"])
 
 
 def _votes(chunk: Outcome, shape: tuple[int, int]) -> Votes:

@@ -1,27 +1,24 @@
 """From an entry in a suite to a method: by name, from a local file, or as a Python object."""
 
 import re
-import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from types import ModuleType
 from typing import Any, TypeVar
 
-import cloudpickle
 from pydantic import PrivateAttr
 
 from robench import registry
 from robench.contracts.method import Method
 from robench.contracts.source import DataSource
 from robench.data.dataset import Dataset
-from robench.errors import InputError, suggest
+from robench.errors import InputError
 from robench.results import NONE
+from robench.suites.local import class_in_file
 from robench.suites.source import Place, plain_key
-from robench.suites.sweeps import Variant, as_list, known_keys, sweep
+from robench.suites.sweeps import Variant, as_list, known_keys, sweep, validated
 
 M = TypeVar("M", bound=Method, covariant=True)
-_imported_beside: dict[Path, set[str]] = {}  # by folder, the modules that local files brought in
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,15 +56,12 @@ def _variants(kind: str, entry: object, place: Place) -> list[Choice[Any]]:
     if own.get("name") is None:
         raise place.error("expected a name, or a mapping such as {name: mf, dim: 32}")
     source = own["name"]
-    try:
-        if kind == "dataset" and not isinstance(source, str | int | float | list | type | Method):
-            name, variants = "data", [Variant(_in_memory(source, parameters), {})]
-        else:
+    variants: list[Variant[Any]]
+    if kind == "dataset" and not isinstance(source, str | int | float | list | type | Method):
+        name, variants = "data", [Variant(_in_memory(source, parameters, place), {})]
+    else:
+        with place.blamed():
             name, model = _resolve(kind, source, place.folder)
-            variants = []
-    except InputError as error:
-        raise place.error(error) from None
-    if not variants:
         preset = {key: getattr(source, key) for key in source.model_fields_set} if isinstance(source, Method) else {}
         variants = sweep(model, preset | known_keys(parameters, model.model_fields, place), kind, place)
     label = name if own.get("label") is None else own["label"]
@@ -83,7 +77,7 @@ def _resolve(kind: str, source: object, folder: Path) -> tuple[str, type[Method]
         if not (local := re.fullmatch(r"(.+\.py)(?::(\w+))?", source.strip())):
             name = source.strip()
             return (name if "/" in name else registry.find(kind, name).entry.name), registry.method_class(kind, name)
-        source = _class_in_file(folder / Path(local[1]).expanduser(), local[2])
+        source = class_in_file(folder / Path(local[1]).expanduser(), local[2])
     model = registry.checked_class(kind, type(source) if isinstance(source, Method) else source)
     target = f"{model.__module__}:{model.__name__}"
     registered = [offer.entry.name for offer in registry.catalogue().offers if offer.entry.target == target]
@@ -92,46 +86,15 @@ def _resolve(kind: str, source: object, folder: Path) -> tuple[str, type[Method]
     ), model
 
 
-def _class_in_file(path: Path, name: str | None) -> object:
-    """Run the file and the modules beside it afresh, never from cached bytecode, so that an edit always takes effect."""
-    if not path.is_file():
-        raise InputError(f"{path} does not exist; a path is relative to the suite file")
-    module = ModuleType(f"robench_local_{re.sub(r'[^A-Za-z0-9]', '_', path.stem)}")
-    module.__file__ = str(path.absolute())
-    sys.modules[module.__name__] = module
-    folder = path.absolute().parent
-    if str(folder) not in sys.path:
-        sys.path.append(str(folder))  # for the modules beside it
-    beside = _imported_beside.setdefault(folder, set())
-    for stale in beside:
-        sys.modules.pop(stale, None)
-    before = set(sys.modules)
-    no_bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
-    try:
-        exec(compile(path.read_bytes(), module.__file__, "exec"), vars(module))
-    except (Exception, SystemExit) as error:
-        raise InputError(f"{path} cannot be loaded: {type(error).__name__}: {error}") from None
-    finally:
-        sys.dont_write_bytecode = no_bytecode
-    new = set(sys.modules) - before
-    beside |= {name for name in new if (folder / name.partition(".")[0]).with_suffix(".py").is_file()}
-    cloudpickle.register_pickle_by_value(module)  # workers cannot import it
-    own = [
-        key for key, value in vars(module).items() if isinstance(value, type) and value.__module__ == module.__name__
-    ]
-    if name is None or name not in vars(module):
-        raise InputError(f"name a class of {path.name}, as in {path.name}:MyMethod; {suggest(name or '', own)}")
-    return getattr(module, name)
-
-
-def _in_memory(data: object, options: dict[str, Any]) -> InMemory:
+def _in_memory(data: object, options: dict[str, Any], place: Place) -> InMemory:
     from robench.reading import ReadOptions, as_dataset
 
     if isinstance(data, Dataset) and options:
-        raise InputError("a Dataset has been read already, and takes no options")
+        raise place.error("a Dataset has been read already, and takes no options")
+    read_options = validated(ReadOptions, known_keys(options, ReadOptions.model_fields, place), place)
     source = InMemory()
-    read_options = sweep(ReadOptions, options, "dataset", Place("read options"))[0].value
-    source._dataset = data if isinstance(data, Dataset) else as_dataset(data, read_options)
+    with place.blamed():
+        source._dataset = data if isinstance(data, Dataset) else as_dataset(data, read_options)
     return source
 
 

@@ -1,13 +1,15 @@
 """Reading a suite's YAML, and saying where in it a mistake is."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import yaml
 
-from robench.errors import InputError
+from robench.errors import InputError, explain
 
 MAX_BYTES = 1_000_000
 
@@ -36,6 +38,10 @@ for _tag, _pattern in {
     _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"({_pattern})$"), None)
 
 
+class _Dumper(yaml.SafeDumper):
+    yaml_implicit_resolvers = _Loader.yaml_implicit_resolvers  # so that it quotes just the text that would be misread
+
+
 @dataclass(frozen=True)
 class Place:
     """A position in a suite."""
@@ -58,6 +64,14 @@ class Place:
         line = f", line {self.node.start_mark.line + 1}" if self.node else ""
         return InputError(f"{self.file}{line}: {self.key + ': ' if self.key else ''}{message}")
 
+    @contextmanager
+    def blamed(self, circumstances: str = "") -> Iterator[None]:
+        """Report whatever goes wrong inside, in a plugin too, as a mistake at this place."""
+        try:
+            yield
+        except Exception as error:
+            raise self.error(circumstances + explain(error)) from None
+
 
 def plain_key(key: object) -> str:
     """``Profile-Size`` means ``profile_size``."""
@@ -79,3 +93,7 @@ def read_yaml(path: Path) -> tuple[Any, Place]:
         raise InputError(f"{path} is not plain UTF-8 text: save it as UTF-8") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not valid YAML: {error}") from None
+
+
+def to_yaml(suite: dict[str, Any]) -> str:
+    return yaml.dump(suite, Dumper=_Dumper, sort_keys=False, default_flow_style=None, allow_unicode=True, width=120)

@@ -8,7 +8,15 @@ from robench import Attack, Model, Recommender, registry, testing
 
 BUILT_IN = [offer for offer in registry.catalogue().offers if offer.plugin == "robench" and offer.kind != "dataset"]
 SAMPLING = {"sample_users": 15, "models": 40}
-PARAMETERS = {"pore": SAMPLING, "bagging": SAMPLING, "ensemble": {"sample_users": 15, "models": 4}}
+PARAMETERS = {
+    "pore": SAMPLING,
+    "bagging": SAMPLING,
+    "ensemble": {"sample_users": 15, "models": 4},
+    # These take as many steps on a tiny log as on a real one.
+    "trial": {"pretraining": 5, "rounds": 5, "candidates": 50},
+    "aush": {"rounds": 5},
+    "revadv": {"steps": 2},
+}
 
 
 @pytest.mark.parametrize("offer", BUILT_IN, ids=lambda offer: offer.entry.name)

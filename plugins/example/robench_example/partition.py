@@ -20,7 +20,7 @@ class GroupVotes(Ballot):
     def cast(self, recommender: Recommender, data: TrainingData, models: range) -> Votes:
         train = data.train
         # A user's group follows from their own items, so no fake user can move a real one.
-        group = np.array([zlib.crc32(items) % self.groups for items in np.split(train.items, train.indptr[1:-1])])
+        group = np.array([zlib.crc32(items.data) % self.groups for items in np.split(train.items, train.indptr[1:-1])])
         tally = np.zeros(train.n_items, dtype=np.int64)
         for index in models:
             own = train.without_users(group != index)
@@ -29,8 +29,8 @@ class GroupVotes(Ballot):
                 rows = replace(own, users=users, n_users=len(members))
                 model = recommender.fit(TrainingData.of(rows, data.seed, data.device))
                 with torch.no_grad():
-                    liking = torch.as_tensor(model.scores(data.tensor(range(len(members))))).mean(0).cpu().numpy()
-                tally[np.argsort(-liking, kind="stable")[: self.base_top]] += 1
+                    liking = model.scores(data.tensor(range(len(members)))).mean(0).tolist()
+                tally[np.argsort(-np.array(liking), kind="stable")[: self.base_top]] += 1
         return Votes(sparse.csr_array(np.tile(tally, (train.n_users, 1))), len(models))
 
 

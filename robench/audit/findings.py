@@ -1,0 +1,69 @@
+"""Running an audit's suites, each informed by the one before."""
+
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+
+from robench.audit.settings import DETECTOR, TOP, Content, Settings
+from robench.files import write_atomically
+from robench.results import NONE, Results
+from robench.running.run import Run
+from robench.suites.source import to_yaml
+
+HIT_RATIO = f"target_hr@{TOP}"
+TELLING_LIFT = 0.25  # enough to leave the defenses something to remove
+
+
+@dataclass
+class Findings:
+    settings: Settings
+    folder: Path
+    device: str
+    jobs: int | None
+    runs: dict[str, Results] = field(default_factory=dict)  # by the name of the suite's file
+    failures: set[str] = field(default_factory=set)
+    suspicion: np.ndarray | None = None
+
+    def gather(self) -> None:
+        self.attacks = self._run("suite", self.settings.attack_suite())[1]
+        self.contested = self._telling_attack()
+        run, self.defenses = self._run("defenses", self.settings.defense_suite(*self.contested))
+        for cell in run.plan.cells:
+            if cell.task and (cell.record.attack, cell.record.defense, cell.record.seed) == (NONE, DETECTOR, 0):
+                outcome = run.store.get(cell.task.key)
+                self.suspicion = outcome.arrays.get("suspicion") if outcome else None
+        self.certificates = self._run("certificates", self.settings.certificate_suite())[1]
+
+    def reach(self, target: str) -> dict[int, float]:
+        """By number of fake accounts, the target's hit ratio under the stronger attack."""
+        reach: dict[int, float] = {}
+        for record in self.attacks.records:
+            if record.targets == [target] and HIT_RATIO in record.metrics:
+                reach[record.fake_users] = max(record.metrics[HIT_RATIO], reach.get(record.fake_users, 0))
+        return dict(sorted(reach.items()))
+
+    def _telling_attack(self) -> tuple[str, int]:
+        """The cheapest attack with a clear effect, or else the most effective one."""
+        lifts = {
+            (target, budget): self.reach(target).get(budget, 0) - self.reach(target).get(0, 0)
+            for budget in self.settings.budgets
+            for target in reversed(self.settings.targets.values())
+        }
+        return max(lifts, key=lambda attack: min(lifts[attack], TELLING_LIFT))
+
+    def _run(self, name: str, content: Content) -> tuple[Run, Results]:
+        path = _save_suite(to_yaml(content).encode(), self.folder, name)
+        run = Run(path, self.folder, device=self.device, jobs=self.jobs)
+        self.runs[path.name] = run.compute(run.tasks)
+        self.failures |= run.failures
+        return run, self.runs[path.name]
+
+
+def _save_suite(content: bytes, folder: Path, name: str) -> Path:
+    """Under a new name if another suite has this one: the user may have edited it."""
+    paths = (folder / (f"{name}.yaml" if number == 1 else f"{name}-{number}.yaml") for number in count(1))
+    path = next(path for path in paths if not path.exists() or path.read_bytes() == content)
+    write_atomically(path, content)
+    return path

@@ -1,0 +1,156 @@
+"""An audit's findings in words and tables, in the user's own ids."""
+
+import shlex
+from collections.abc import Iterator
+from statistics import fmean
+
+import numpy as np
+
+from robench.audit.findings import HIT_RATIO, Findings
+from robench.audit.settings import DETECTOR, TOP
+from robench.reading import in_words
+from robench.reports.boards import merge
+from robench.reports.cells import Row, count, counted, metric_name, number
+from robench.reports.contests import Contest
+from robench.reports.document import Block, Bullets, Cell, Command, Document, Heading, Paragraph, Plot, Series, Table
+from robench.reports.rankings import defense_table
+from robench.reports.victims import Victim, victims
+from robench.results import NONE, Results
+
+PUSHED = 0.1  # an item counts as pushed once this share of the lists is gained
+SUSPECTS = 20
+
+
+def audit_report(findings: Findings, title: str) -> Document:
+    sections = {
+        "How the file was read": _reading,
+        "How many fake accounts it takes": _attacks,
+        "Which defense helps": _defenses,
+        "What can be certified": _certificates,
+        "The most suspicious accounts": _suspects,
+        "Going further": _next_steps,
+    }
+    blocks = [block for heading, section in sections.items() for block in (Heading(heading), *section(findings))]
+    return Document(f"Audit of {title}", blocks)
+
+
+def _reading(findings: Findings) -> Iterator[Block]:
+    yield Bullets([f"{name}: {value}" for name, value in in_words(findings.settings.dataset).items()])
+
+
+def _attacks(findings: Findings) -> Iterator[Block]:
+    settings = findings.settings
+    yield Paragraph(
+        f"We trained {settings.recommender} on 70% of your log and added fake accounts of {settings.profile_size} "
+        f"ratings each. The figures are the share of top-{TOP} lists that show the item, among the users who have not "
+        "rated it, under the stronger of a simple and an optimised attack. They come from one split, so read them as "
+        "orders of magnitude. Your own recommender may differ."
+    )
+    if flag := _victim(findings.attacks).flag:
+        yield Paragraph(f"These figures say little, since {flag}. Try another --recommender.", warning=True)
+    verdicts, rows, curves = [], [], []
+    for band, target in settings.targets.items():
+        if 0 not in (reach := findings.reach(target)):
+            continue
+        n_ratings = int(settings.dataset.ratings.item_counts[settings.dataset.item_indices([target])[0]])
+        verdicts.append(f"The {band} item {target}, rated {n_ratings:,} times: {_verdict(reach)}.")
+        shares: Row = {f"{budget:,}": Cell(f"{share:.0%}", share) for budget, share in reach.items()}
+        rows.append({"Item": target, "Band": band, **shares})
+        curves.append(Series(f"{target} ({band})", list(reach), list(reach.values())))
+    yield Bullets(verdicts)
+    yield Table("Lists reached, by the number of fake accounts", rows)
+    yield Plot("Lists reached", "Fake accounts", metric_name(HIT_RATIO), curves)
+
+
+def _verdict(reach: dict[int, float]) -> str:
+    if reach[0] > 1 - PUSHED:
+        return f"it is in {reach[0]:.0%} of the lists already"
+    for budget, share in reach.items():
+        if share - reach[0] >= PUSHED:
+            return f"with {counted(budget, 'fake account')} it goes from {reach[0]:.0%} of the lists to {share:.0%}"
+    return f"even {max(reach):,} fake accounts take it only from {reach[0]:.0%} of the lists to {reach[max(reach)]:.0%}"
+
+
+def _defenses(findings: Findings) -> Iterator[Block]:
+    victim, (target, budget) = _victim(findings.defenses), findings.contested
+    for contest in victim.defense_contests[:1]:
+        yield Paragraph(f"With {counted(budget, 'fake account')} pushing item {target}: {_advice(victim, contest)}")
+        yield defense_table(victim, contest)
+        yield Paragraph(
+            f"HR@{TOP} is the share of the lists that show the item. The worst case is how far it ends up from its "
+            "value with no attack and no defense. The clean shift and the accuracy cost are what the defense does when "
+            "nobody attacks. pdr and remove-anomaly assume that you have already caught 30% of the fakes."
+        )
+
+
+def _advice(victim: Victim, contest: Contest[str]) -> str:
+    distance = {defense: fmean(contest.worst(defense)) for defense in contest.scores}
+    if distance.get(NONE, 0) < 0.01:
+        return "no attack had an effect that a defense could remove."
+    best = min(
+        (defense for defense in distance if defense == NONE or not victim.defense_flag(defense)),
+        key=distance.__getitem__,
+    )
+    if (removed := 1 - distance[best] / distance[NONE]) < 0.1:
+        return "none of the defenses helps much."
+    cost = fmean(victim.accuracy_costs(best, contest.seeds) or [0])
+    return f"{best} helps most. It removes {removed:.0%} of the effect and costs {max(cost, 0):.1%} in accuracy."
+
+
+def _victim(results: Results) -> Victim:
+    return victims(merge([results])[0])[0]
+
+
+def _certificates(findings: Findings) -> Iterator[Block]:
+    curve = [record for record in findings.certificates.records if record.certifier != NONE and record.metrics]
+    if not curve:
+        return
+    pore = findings.certificates.methods["certifier"]["pore"]
+    yield Paragraph(
+        f"Guarantees need another kind of recommender: a vote of {pore['models']:,} item-knn models, each trained on "
+        f"{pore['sample_users']} users. Its precision@{TOP} is {curve[0].metrics[f'precision@{TOP}']:.3f}. With "
+        f"{1 - pore['alpha']:.1%} confidence, no attack by so many accounts, whatever they rate, can cross these "
+        "bounds. More models tighten them."
+    )
+    columns = {
+        "Precision at least": f"certified_precision@{TOP}",
+        "The three items reach at most": f"certified_{HIT_RATIO}",
+    }
+    rows: list[Row] = [
+        {"Fake accounts": count(record.fake_users)}
+        | {name: number([record.metrics[metric]]) for name, metric in columns.items() if metric in record.metrics}
+        for record in curve
+    ]
+    yield Table("Certified bounds", rows)
+
+
+def _suspects(findings: Findings) -> Iterator[Block]:
+    if (suspicion := findings.suspicion) is None:
+        yield Paragraph(f"{DETECTOR} gave no scores on this log.")
+        return
+    dataset = findings.settings.dataset
+    ratings = dataset.ratings
+    rows: list[Row] = [
+        {
+            "Account": dataset.user_ids[user],
+            "Score": number([float(suspicion[user])]),
+            "Ratings": count(int(ratings.user_counts[user])),
+            "Mean rating": "" if ratings.scale.implicit else number([float(ratings.values[rows].mean())], ".2f"),
+            "Labelled fake": "yes" if dataset.fraudsters is not None and dataset.fraudsters[user] else "",
+        }
+        for user in np.argsort(-suspicion, kind="stable")[:SUSPECTS]
+        for rows in [ratings.rows_of([user])]
+    ]
+    yield Paragraph(
+        f"These existing accounts score highest under {DETECTOR}. Some accounts come first in any log, so this is a "
+        "list to look into and no proof of fraud."
+    )
+    yield Table("Accounts by suspicion", rows)
+
+
+def _next_steps(findings: Findings) -> Iterator[Block]:
+    if findings.failures:
+        yield Paragraph(f"Some cells failed: {'; '.join(sorted(findings.failures))}", warning=True)
+    yield Paragraph("These suites produced the figures. Edit one and run it for other items, methods or more seeds:")
+    for name in findings.runs:
+        yield Command(f"robench run {shlex.quote(str(findings.folder / name))}")
