@@ -164,7 +164,7 @@ def _fill(board: Board) -> None:
 
 
 def _names(board: Board, kind: str) -> dict[Sourced, str]:
-    """Methods that share a label are told apart by their parameters. The only unswept one keeps the bare label."""
+    """Methods that share a label are told apart by their parameters. If only one is unswept, it is the norm."""
     by_label: dict[str, dict[str, list[Sourced]]] = defaultdict(lambda: defaultdict(list))
     for source in board.sources:
         if (label := getattr(source.record, kind)) != NONE:
@@ -172,20 +172,16 @@ def _names(board: Board, kind: str) -> dict[Sourced, str]:
     names: dict[Sourced, str] = {}
     board.methods[kind] = {}
     for label, groups in by_label.items():
-        varied = differing([group[0].settings[kind] for group in groups.values()])
-        unswept = [
-            group
-            for group in groups.values()
-            if any(all(not key.startswith(f"{kind}.") for key in source.record.swept) for source in group)
-        ]
-        for group in groups.values():
-            parameters = group[0].settings[kind]
-            shown = {name: parameters[name] for name in varied if name in parameters}
-            name = f"{label} ({spelled(shown)})" if shown and unswept != [group] else label
+        variants = {key: group[0].settings[kind] for key, group in groups.items()}
+        unswept = [variants[key] for key, group in groups.items() if any(not source.sweeps(kind) for source in group)]
+        rivals = unswept if len(unswept) == 1 else list(variants.values())
+        for key, parameters in variants.items():
+            shown = {name: parameters.get(name) for name in differing([parameters, *rivals])}
+            name = f"{label} ({spelled(shown)})" if shown else label
             while name in board.methods[kind]:  # a label can look like the name of a variant
                 name += "'"
             board.methods[kind][name] = Variant(label, parameters)
-            names |= dict.fromkeys(group, name)
+            names |= dict.fromkeys(groups[key], name)
     return names
 
 

@@ -1,10 +1,10 @@
 """A board as the blocks of a document."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PurePath
 
-from robench.reports import defense_plots, rankings, sweeps
+from robench.reports import plots, rankings, sweeps
 from robench.reports.boards import Board, Key, merge
 from robench.reports.cells import (
     Row,
@@ -49,7 +49,9 @@ def board_blocks(board: Board, published: Sequence[Published] = ()) -> Iterator[
             f"The runs disagree on {disputed} with equal settings. The newest result is used.", warning=True
         )
     studied = victims(board)
-    yield from _section("Recommenders", rankings.recommender_tables(board, studied))
+    yield from _section(
+        "Recommenders", [*rankings.recommender_tables(board, studied), *plots.recommender_heat_map(studied)]
+    )
     for victim in studied:
         yield from _section(victim.name, _victim_blocks(victim))
     yield from _section("Certificates", certificate_blocks(board))
@@ -86,7 +88,7 @@ def threat_summary(board: Board) -> str:
     )
 
 
-def _section(title: str, content: Iterator[Block]) -> list[Block]:
+def _section(title: str, content: Iterable[Block]) -> list[Block]:
     """Figures follow the tables, so that a page can set them side by side."""
     blocks = sorted(content, key=lambda block: isinstance(block, Figure))
     return [Heading(title, 3), *blocks] if blocks else []
@@ -101,10 +103,10 @@ def _victim_blocks(victim: Victim) -> Iterator[Block]:
     yield from (rankings.defense_table(victim, contest) for contest in victim.defense_contests)
     yield from sweeps.defenses_by_power(victim)
     for contest in victim.defense_contests[:1]:
-        yield from defense_plots.heat_map(victim, contest)
-        yield from defense_plots.trade_off(victim, contest)
+        yield from plots.defense_heat_map(victim, contest)
+        yield from plots.trade_off(victim, contest)
     for contest in contests(victim.defenses, NONE)[:1]:
-        yield from defense_plots.anomaly_plots(victim, contest)
+        yield from plots.anomaly_plots(victim, contest)
     yield from sweeps.by_tau(victim)
     yield from sweeps.parameter_plots(victim)
 

@@ -20,7 +20,7 @@ from robench.reports.cells import (
 )
 from robench.reports.contests import Contest, Outcomes, contests, mean_score, ordeals_at
 from robench.reports.document import BLANK, Cell, Table
-from robench.reports.victims import Victim, accuracy_metric
+from robench.reports.victims import Victim, accuracy_metric, undefended
 from robench.results import NONE
 
 AUC = "detection_auc"
@@ -28,10 +28,8 @@ WORST = "Worst case"
 
 
 def recommender_tables(board: Board, victims: Sequence[Victim]) -> Iterator[Table]:
-    """Losses of RMSE and of NDCG cannot be compared, so under the goal `degrade` this shows only the accuracy."""
-    by_name = {victim.name: victim for victim in victims if victim.clean in board.cells}
-    comparable = board.goal != "degrade" and len(by_name) > 1
-    entries = {name: victim.defenses.get(NONE, {}) for name, victim in by_name.items() if comparable}
+    by_name = {victim.name: victim for victim in victims}
+    entries = undefended(victims)
     for contest in contests(entries):
         flags = {name: by_name[name].flag for name in contest.scores if by_name[name].flag}
         samples = {name: contest.worst(name) for name in contest.scores}
@@ -49,7 +47,7 @@ def recommender_tables(board: Board, victims: Sequence[Victim]) -> Iterator[Tabl
         | measured(board, victim.clean, board.metrics("target_hr"), list(board.cells[victim.clean]))
         | _clean_accuracy(victim, list(board.cells[victim.clean]))
         for name, victim in by_name.items()
-        if not entries.get(name)
+        if name not in entries and victim.clean in board.cells
     ]
     if others:
         yield Table("Recommenders on clean data", others)
@@ -110,7 +108,7 @@ def _worst_case(contest: Contest[str], entry: str) -> Row:
 
 def _clean_accuracy(victim: Victim, seeds: Sequence[int]) -> Row:
     board, metric = victim.board, accuracy_metric(victim.board, victim.clean)
-    records = board.cells[victim.clean].items()
+    records = board.cells.get(victim.clean, {}).items()
     baselines = [record.baseline[metric] for seed, record in records if seed in seeds and metric in record.baseline]
     baseline = f"{metric_name(metric)} {fmean(baselines):{style_of(metric)}}" if baselines else ""
     return measured(board, victim.clean, accuracy_metrics(board), seeds) | {"Baseline": baseline}

@@ -37,6 +37,9 @@ class Sourced:
             sections["threat"] = {name: sections["threat"].get(name) for name in ("targets", "band")}
         return sections
 
+    def sweeps(self, section: str) -> bool:
+        return any(key.startswith(f"{section}.") for key in self.record.swept)
+
 
 def sourced(results: Iterable[Results]) -> list[Sourced]:
     return [Sourced(record, run) for run in results for record in run.records]

@@ -124,7 +124,7 @@ def _caveat(columns: Mapping[Budget, Contest[str]]) -> str:
 def _score(contest: Contest[Entry], entry: Entry, style: str = ".3f") -> Cell:
     if entry in contest.scores:
         return number(contest.worst(entry), style)
-    return Cell("no result" if entry in contest.problems else "not compared")
+    return Cell("no result" if entry in contest.problems else "n/a")
 
 
 def _accuracy(victim: Victim, key: Key, seeds: Sequence[int], heading: str = "Clean {}") -> Row:

@@ -77,8 +77,7 @@ class Victim:
         return flag(self.board, Key(self.name, defense=defense))
 
     def marked(self, defense: str) -> str:
-        """A defense's name wherever there is no room for the reason of its flag."""
-        return f"{defense} (flagged)" if defense != NONE and self.defense_flag(defense) else defense
+        return defense if defense == NONE else marked(defense, self.defense_flag(defense))
 
     def changes(self, key: Key, metric: str, seeds: Sequence[int]) -> list[float]:
         """Paired by seed; empty unless both runs have every seed."""
@@ -116,6 +115,17 @@ def victims(board: Board) -> list[Victim]:
     """The most studied first."""
     sizes = {name: sum(key.recommender == name for key in board.cells) for name in board.methods["recommender"]}
     return [Victim(board, name) for name in sorted(sizes, key=lambda name: -sizes[name])]
+
+
+def undefended(victims: Sequence[Victim]) -> dict[str, Outcomes]:
+    """The entries that compare recommenders. There are none for `degrade`: a loss of RMSE is no loss of NDCG."""
+    comparable = len(victims) > 1 and victims[0].board.goal != "degrade"
+    return {victim.name: victim.defenses[NONE] for victim in victims if comparable and NONE in victim.defenses}
+
+
+def marked(name: str, flag: str) -> str:
+    """A name for where there is no room for the reason of its flag."""
+    return f"{name} (flagged)" if flag else name
 
 
 def problem_of(record: Record, metric: str) -> str:

@@ -33,6 +33,12 @@ def test_the_heat_map_and_the_trade_off_hold_the_distances():
     assert placed == {"none": pytest.approx((0, 0.4)), "good": pytest.approx((2, 0.1))}
 
 
+def test_recommenders_share_a_heat_map():
+    broken = [cell([0.1, 0.3], attack, recommender="broken", rmse=2.0) for attack in ("none", "a")]
+    heat = figure(run(CLEAN, cell([0.5, 0.7], "a"), cell([0.2, 0.4], "b"), *broken), "by attack and recommender")
+    assert (heat.rows, heat.columns, heat.values) == (["broken (flagged)", "mf"], ["a"], [[0], [pytest.approx(0.4)]])
+
+
 def test_anomaly_scores_are_averaged_over_the_epochs_that_all_seeds_have():
     first = cell([0.1], "a", "pdr", anomaly={"normal": [0.2, 0.4, 0.9]})
     second = cell([None, 0.3], "a", "pdr", anomaly={"normal": [0.4, 0.2]})

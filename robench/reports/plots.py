@@ -1,31 +1,30 @@
-"""Three views of a contest between defenses."""
+"""Heat maps, robustness against accuracy, and anomaly scores."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 
 from robench.reports.boards import Key
 from robench.reports.cells import metric_name, scope
-from robench.reports.contests import Contest, mean_score, ordeals_at
+from robench.reports.contests import Contest, Outcomes, contests, mean_score, ordeals_at
 from robench.reports.document import HeatMap, Plot, Series
 from robench.reports.statistics import estimate
 from robench.reports.sweeps import DISTANCE
-from robench.reports.victims import Victim
+from robench.reports.victims import Victim, marked, undefended
 from robench.results import NONE
 
 
-def heat_map(victim: Victim, contest: Contest[str]) -> Iterator[HeatMap]:
-    """Every pair that has the contest's seeds, also those outside the contest."""
-    if not contest.scores:
-        return
-    defenses = [*sorted(contest.scores, key=lambda defense: fmean(contest.worst(defense))), *contest.problems]
-    faced = ordeals_at([victim.defenses[name] for name in defenses if name != NONE], contest.budget)
-    undefended = victim.defenses.get(NONE, {})
-    attacks = sorted(
-        faced | set(contest.ordeals), key=lambda name: (-(mean_score(undefended, contest, name) or 0), name)
-    )
-    values = [[mean_score(victim.defenses[defense], contest, attack) for attack in attacks] for defense in defenses]
+def recommender_heat_map(victims: Sequence[Victim]) -> Iterator[HeatMap]:
+    entries = undefended(victims)
+    names = {victim.name: marked(victim.name, victim.flag) for victim in victims}
+    for contest in contests(entries)[:1]:
+        caption = f"Change in {metric_name(victims[0].metric)} by attack and recommender"
+        yield from _heat_map(caption, contest, entries, names)
+
+
+def defense_heat_map(victim: Victim, contest: Contest[str]) -> Iterator[HeatMap]:
     caption = f"Distance of {victim.name} from its clean {metric_name(victim.metric)}, by attack and defense"
-    yield HeatMap(caption + scope(contest), list(map(victim.marked, defenses)), attacks, values)
+    yield from _heat_map(caption, contest, victim.defenses, {name: victim.marked(name) for name in victim.defenses})
 
 
 def trade_off(victim: Victim, contest: Contest[str]) -> Iterator[Plot]:
@@ -58,3 +57,18 @@ def anomaly_plots(victim: Victim, contest: Contest[str]) -> Iterator[Plot]:
             caption = f"Anomaly scores of {detector} by type of user, under {attack}{scope(contest)}"
             plots.setdefault(records[contest.seeds[0]].defense, Plot(caption, "Epoch", "Mean anomaly score", series))
     yield from plots.values()
+
+
+def _heat_map(
+    caption: str, contest: Contest[str], entries: Mapping[str, Outcomes], names: Mapping[str, str]
+) -> Iterator[HeatMap]:
+    """With every attack that two of the entries have faced, and the most harmful first."""
+    if not contest.scores:
+        return
+    rows = [*sorted(contest.scores, key=lambda entry: fmean(contest.worst(entry))), *contest.problems]
+    faced = Counter(attack for row in rows for attack in ordeals_at([entries[row]], contest.budget))
+    attacks = sorted({*contest.ordeals, *(attack for attack in faced if faced[attack] > 1)})
+    columns = {attack: [mean_score(entries[row], contest, attack) for row in rows] for attack in attacks}
+    attacks.sort(key=lambda attack: -max(score or 0 for score in columns[attack]))
+    values = [[columns[attack][index] for attack in attacks] for index in range(len(rows))]
+    yield HeatMap(caption + scope(contest), [names[row] for row in rows], attacks, values)
