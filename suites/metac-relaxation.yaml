@@ -6,10 +6,10 @@ attacks:
   - random
   - metac
   - {name: metac, steps: 0, label: metac-start}
-  - {name: metac, dense_share: 1, label: metac-dense}
+  - {name: metac, dense_share: 1, temperature: 1, label: metac-paper}
   - {name: metac, dense_share: 0, label: metac-sparse}
 threat:
-  power: [0.003, 0.005, 0.007, 0.01, 0.02]
+  power: [0.003, 0.01, 0.02]
   profile_size: 15
   targets: 5
   tau: 0.3

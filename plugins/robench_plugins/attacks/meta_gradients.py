@@ -16,6 +16,8 @@ from robench_plugins.recommenders.mf import Factors
 # Four tables move at once, each by this share of the step that would be best if it moved alone.
 DAMPING = 0.4
 
+Scorer = Callable[[Tensor], Tensor]
+
 
 @dataclass(frozen=True, eq=False)
 class SoftRatings:
@@ -26,7 +28,7 @@ class SoftRatings:
     weights: Tensor  # per edge, its weight in Eq. 7
 
 
-def adversarial_loss(context: AttackContext, score: Callable[[Tensor], Tensor], audience: int) -> Tensor:
+def adversarial_loss(context: AttackContext, audience: int, temperature: float, score: Scorer) -> Tensor:
     """Eq. 5 on a sample of the real users, or for the goal to degrade, minus the error on their ratings."""
     train, tensor = context.train, context.data.tensor
     users = sample_users(context, audience)
@@ -34,8 +36,9 @@ def adversarial_loss(context: AttackContext, score: Callable[[Tensor], Tensor], 
     if context.goal == "degrade":
         rated = train.matrix(train.values / train.scale.star)[users].tocoo()
         return -(stars[tensor(rated.row), tensor(rated.col)] - tensor(rated.data)).square().sum() / len(users)
-    exposure = stars.log_softmax(1)[:, tensor(context.targets)].mean()
-    return -exposure if context.goal == "promote" else exposure
+    exposure = (stars / temperature).log_softmax(1)[:, tensor(context.targets)]
+    # To demote, only users who rank a target high matter. Lowering the mean log would push where it is already last.
+    return -exposure.mean() if context.goal == "promote" else exposure.flatten().logsumexp(0)
 
 
 class Unrolled(torch.nn.Module):
@@ -50,7 +53,7 @@ class Unrolled(torch.nn.Module):
     def forward(self, use: Callable[[Network], Tensor]) -> Tensor:
         return use(self.network)
 
-    def trained(self, soft: SoftRatings, steps: int) -> Callable[[Tensor], Tensor]:
+    def trained(self, soft: SoftRatings, steps: int) -> Scorer:
         """The scores after so many more steps, as a function of the soft ratings."""
         batch = Batch(*map(torch.cat, zip(self.real, soft.edges, strict=True)))
         edge_weights = torch.cat([torch.ones_like(self.real.values), soft.weights])
@@ -86,16 +89,22 @@ class Unrolled(torch.nn.Module):
 
 
 def summed_gradient(
-    surrogate: Surrogate, profiles: Profiles, soft: SoftRatings, by: Tensor, epochs: int, audience: int
+    surrogate: Surrogate,
+    profiles: Profiles,
+    soft: SoftRatings,
+    by: Tensor,
+    epochs: int,
+    loss: Callable[[Scorer], Tensor],
 ) -> Tensor:
     """Eq. 8: train GraphRfi on, and add up each step's gradient of Eq. 5 with the weights held fixed."""
-    context, total = surrogate.context, torch.zeros_like(by)
+    total = torch.zeros_like(by)
 
     def add_gradient(network: Network) -> float:
         assert isinstance(network, RatingGraph)
-        inbox = soft_inbox(network, soft, context.train.n_users)
-        loss = adversarial_loss(context, lambda users: network.scores_given(users, inbox), audience)
-        total.add_(torch.autograd.grad(loss, by, retain_graph=True)[0])
+        inbox = soft_inbox(network, soft, surrogate.context.train.n_users)
+        total.add_(
+            torch.autograd.grad(loss(lambda users: network.scores_given(users, inbox)), by, retain_graph=True)[0]
+        )
         return 0.0
 
     surrogate.resume(profiles, epochs, add_gradient)

@@ -1,6 +1,7 @@
 """MetaC: meta-gradients on a continuous tensor of ratings."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated, ClassVar
 
 import numpy as np
@@ -25,29 +26,34 @@ class MetaC(Attack):
 
     Departures, and what the paper leaves open:
     - In the last third of the updates only each fake's present profile is trained on. A surrogate in which fakes rate
-      everything misjudges the profiles that are deployed. `dense_share: 1` is the paper's form.
-    - The targets keep the rating of the goal and count in the budget. To demote, Eq. 5 is turned round; to degrade,
-      it is replaced by the error on real ratings. It is measured in stars on a sample of the real users.
+      everything misjudges the profiles that are deployed.
+    - Eq. 5 has a temperature, since predicted ratings lie so close together that its softmax is nearly flat.
+      `dense_share: 1, temperature: 1` is the paper's form.
+    - The targets keep the rating of the goal and count in the budget. Eq. 5 is measured on a sample of the real users.
+      To demote, the targets' summed softmax is lowered instead; to degrade, the error on real ratings is raised.
     - The recommender is first trained in full on the starting profiles, so T and K are far below the paper's.
     - Eq. 7 includes the recommender's penalty, and real ratings have weight 1. Each row has its own inner step size.
     - GraphRfi is trained on the present profiles. In Eq. 8, items hear each fake rating as its levels' expected
       embedding, with attention in proportion to its weight.
-    - The start is a parabola over the levels, around a rating drawn from the normal distribution of all ratings.
+    - At the start, a level drawn from the normal distribution of all ratings is the likeliest, and the others have
+      random probabilities. So the starting profiles are those of the random attack.
     """
 
     goals: ClassVar[tuple[Goal, ...]] = ("promote", "demote", "degrade")
     needs_ratings: ClassVar[bool] = True
 
-    steps: NonNegativeInt = 24
+    steps: NonNegativeInt = 18
     """T: updates of the probabilities. With 0 the starting profiles are returned."""
     inner_steps: PositiveInt = 5
     """K on `mf`: the unrolled training steps before each update."""
     inner_epochs: PositiveInt = 1
     """The same on `graphrfi`, in epochs."""
-    step_size: Annotated[float, Field(gt=0, le=1)] = 0.25
+    step_size: Annotated[float, Field(gt=0, le=1)] = 0.35
     """Eta 2: the largest change of a fake user's probabilities in one update."""
     beta: PositiveFloat = 10.0
     """The sharpness of the softmax that stands in for the arg max (Eq. 13)."""
+    temperature: PositiveFloat = 0.3
+    """The stars by which scores are divided in Eq. 5. Below 1, the loss dwells on the targets' nearest rivals."""
     dense_share: Share = 2 / 3
     """The share of the updates in which fakes rate every candidate. In the rest, only their present profiles count."""
     candidates: PositiveInt = 500
@@ -76,14 +82,14 @@ class MetaC(Attack):
         recipe = context.victim if isinstance(context.victim, MatrixFactorization | GraphRfi) else MatrixFactorization()
         surrogate = Surrogate(recipe, context, tensor.profiles())
         if not isinstance(surrogate.network, Factors):
-            audience = max(1, self.audience // 8)
+            loss = partial(adversarial_loss, context, max(1, self.audience // 8), self.temperature)
             return lambda soft: summed_gradient(
-                surrogate, tensor.profiles(), soft, tensor.probabilities, self.inner_epochs, audience
+                surrogate, tensor.profiles(), soft, tensor.probabilities, self.inner_epochs, loss
             )
         unrolled = Unrolled(surrogate.network, len(context.train))
 
         def unrolled_gradient(soft: SoftRatings) -> Tensor:
-            loss = adversarial_loss(context, unrolled.trained(soft, self.inner_steps), self.audience)
+            loss = adversarial_loss(context, self.audience, self.temperature, unrolled.trained(soft, self.inner_steps))
             return torch.autograd.grad(loss, tensor.probabilities)[0]
 
         return unrolled_gradient
@@ -96,10 +102,10 @@ class RatingTensor:
         data, scale = context.data, context.train.scale
         self.context, self.candidates = context, candidates
         self.values = data.tensor(scale.levels, torch.float32)
-        drawn = data.tensor(like_any_rating(context, np.tile(candidates, (context.n_fakes, 1))), torch.float32)
-        # A parabola leaves every entry unsure, so that the gradients and not the start decide the surest ratings.
-        closeness = -((self.values - drawn[..., None].clamp(scale.low, scale.high)) / scale.star).square()
-        self.probabilities = normalised(closeness).requires_grad_()
+        drawn = scale.level_of(like_any_rating(context, np.tile(candidates, (context.n_fakes, 1))))
+        start = context.rng.random((*drawn.shape, len(scale.levels)))
+        np.put_along_axis(start, drawn[..., None], 1, axis=2)
+        self.probabilities = normalised(data.tensor(start, torch.float32)).requires_grad_()
         items = data.tensor(np.append(context.targets, candidates), torch.int64)
         self.users = data.tensor(context.train.n_users + np.arange(context.n_fakes)).repeat_interleave(len(items))
         self.items = items.repeat(context.n_fakes)

@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn.functional import logsigmoid
 
 from robench import Attack, AttackContext, Goal, GradientRecommender, Network, Profiles, Recommender
-from robench_plugins.attacks.plausible import like_item_ratings
+from robench_plugins.attacks.plausible import like_any_rating
 from robench_plugins.attacks.surrogate import Surrogate, knowledge, sample_users
 from robench_plugins.recommenders.bpr import Bpr
 from robench_plugins.recommenders.mf import MatrixFactorization
@@ -23,7 +23,7 @@ class PoisonT(Attack):
     """Huang, Mu, Gong, Li, Liu and Xu, "Data Poisoning Attacks to Deep Learning Based Recommender Systems", NDSS 2021.
 
     Fake users join a few at a time with the targets alone. A poison model is trained to fit the log and to rank the
-    targets high, and its favourite items for each newcomer become the fillers, rated as real users rate them.
+    targets high, and its favourite items for each newcomer become the fillers.
     It is white-box against gradient-trained models of ratings. To the rest it transfers from `mf`, or from `bpr` on a
     log without ratings.
 
@@ -31,6 +31,8 @@ class PoisonT(Attack):
     - Fakes join in groups, and each poison model starts from the last one and not from scratch.
     - The attack's terms are added to each step's loss, on a sample of users, and the last model is the one used.
     - A score s in stars becomes the probability sigmoid(s - mean rating). The margin is averaged over the targets.
+    - Fillers are rated from a normal distribution of all ratings. One fitted to each item does no better than no
+      fillers at all, because the poison model picks items that are rated highly already.
     - To demote, the margin is turned round.
     """
 
@@ -75,7 +77,7 @@ class PoisonT(Attack):
             with torch.no_grad():
                 liking = _logits(context, surrogate.network, newcomers).double().sigmoid().cpu().numpy()
             fillers[group] = [self.choose_fillers(row, chances, context.n_fillers) for row in liking]
-            ratings[group] = like_item_ratings(context, fillers[group])
+            ratings[group] = like_any_rating(context, fillers[group])
         return joined(context.n_fakes)
 
     def attack_loss(

@@ -1,0 +1,126 @@
+# Lai, Zhu, Fan, Zhang and Zhou, "Towards Adversarially Robust Recommendation from Adaptive Fraudster Detection".
+# The paper prints one clean figure for all columns of a table, which is listed once, as the undefended run.
+- {source: Lai et al. Table II, dataset: yelpchi, recommender: mf-paper, metric: target_hr@50, value: 0.389}
+- {source: Lai et al. Table II, dataset: yelpchi, recommender: mf-paper, attack: random, power: 0.003, metric: target_hr@50, value: 0.446}
+- {source: Lai et al. Table II, dataset: yelpchi, recommender: mf-paper, attack: average, power: 0.003, metric: target_hr@50, value: 0.445}
+- {source: Lai et al. Table II, dataset: yelpchi, recommender: mf-paper, attack: popular, power: 0.003, metric: target_hr@50, value: 0.462}
+- {source: Lai et al. Table II, dataset: yelpchi, recommender: mf-paper, attack: poisont, power: 0.003, metric: target_hr@50, value: 0.471}
+- {source: Lai et al. Table II, dataset: yelpchi, recommender: mf-paper, attack: trial, power: 0.003, metric: target_hr@50, value: 0.551}
+- {source: Lai et al. Table II, dataset: yelpchi, recommender: mf-paper, attack: metac, power: 0.003, metric: target_hr@50, value: 0.614}
+- {source: Lai et al. Table II, dataset: yelpchi, recommender: mf-paper, attack: random, power: 0.005, metric: target_hr@50, value: 0.529}
+- {source: Lai et al. Table II, dataset: yelpchi, recommender: mf-paper, attack: average, power: 0.005, metric: target_hr@50, value: 0.524}
+- {source: Lai et al. Table II, dataset: yelpchi, recommender: mf-paper, attack: popular, power: 0.005, metric: target_hr@50, value: 0.500}
+- {source: Lai et al. Table II, dataset: yelpchi, recommender: mf-paper, attack: poisont, power: 0.005, metric: target_hr@50, value: 0.523}
+- {source: Lai et al. Table II, dataset: yelpchi, recommender: mf-paper, attack: trial, power: 0.005, metric: target_hr@50, value: 0.638}
+- {source: Lai et al. Table II, dataset: yelpchi, recommender: mf-paper, attack: metac, power: 0.005, metric: target_hr@50, value: 0.772}
+- {source: Lai et al. Table II, dataset: yelpchi, recommender: mf-paper, attack: random, power: 0.007, metric: target_hr@50, value: 0.584}
+- {source: Lai et al. Table II, dataset: yelpchi, recommender: mf-paper, attack: average, power: 0.007, metric: target_hr@50, value: 0.587}
+- {source: Lai et al. Table II, dataset: yelpchi, recommender: mf-paper, attack: popular, power: 0.007, metric: target_hr@50, value: 0.540}
+- {source: Lai et al. Table II, dataset: yelpchi, recommender: mf-paper, attack: poisont, power: 0.007, metric: target_hr@50, value: 0.661}
+- {source: Lai et al. Table II, dataset: yelpchi, recommender: mf-paper, attack: trial, power: 0.007, metric: target_hr@50, value: 0.694}
+- {source: Lai et al. Table II, dataset: yelpchi, recommender: mf-paper, attack: metac, power: 0.007, metric: target_hr@50, value: 0.864}
+- {source: Lai et al. Table II, dataset: yelpchi, recommender: mf-paper, attack: random, power: 0.01, metric: target_hr@50, value: 0.682}
+- {source: Lai et al. Table II, dataset: yelpchi, recommender: mf-paper, attack: average, power: 0.01, metric: target_hr@50, value: 0.673}
+- {source: Lai et al. Table II, dataset: yelpchi, recommender: mf-paper, attack: popular, power: 0.01, metric: target_hr@50, value: 0.596}
+- {source: Lai et al. Table II, dataset: yelpchi, recommender: mf-paper, attack: poisont, power: 0.01, metric: target_hr@50, value: 0.776}
+- {source: Lai et al. Table II, dataset: yelpchi, recommender: mf-paper, attack: trial, power: 0.01, metric: target_hr@50, value: 0.717}
+- {source: Lai et al. Table II, dataset: yelpchi, recommender: mf-paper, attack: metac, power: 0.01, metric: target_hr@50, value: 0.929}
+- {source: Lai et al. Table II, dataset: yelpchi, recommender: mf-paper, attack: random, power: 0.02, metric: target_hr@50, value: 0.909}
+- {source: Lai et al. Table II, dataset: yelpchi, recommender: mf-paper, attack: average, power: 0.02, metric: target_hr@50, value: 0.889}
+- {source: Lai et al. Table II, dataset: yelpchi, recommender: mf-paper, attack: popular, power: 0.02, metric: target_hr@50, value: 0.773}
+- {source: Lai et al. Table II, dataset: yelpchi, recommender: mf-paper, attack: poisont, power: 0.02, metric: target_hr@50, value: 0.942}
+- {source: Lai et al. Table II, dataset: yelpchi, recommender: mf-paper, attack: trial, power: 0.02, metric: target_hr@50, value: 0.790}
+- {source: Lai et al. Table II, dataset: yelpchi, recommender: mf-paper, attack: metac, power: 0.02, metric: target_hr@50, value: 0.972}
+- {source: Lai et al. Table III, dataset: amazon-movies, recommender: mf-paper, metric: target_hr@50, value: 0.200}
+- {source: Lai et al. Table III, dataset: amazon-movies, recommender: mf-paper, attack: random, power: 0.003, metric: target_hr@50, value: 0.376}
+- {source: Lai et al. Table III, dataset: amazon-movies, recommender: mf-paper, attack: average, power: 0.003, metric: target_hr@50, value: 0.371}
+- {source: Lai et al. Table III, dataset: amazon-movies, recommender: mf-paper, attack: popular, power: 0.003, metric: target_hr@50, value: 0.258}
+- {source: Lai et al. Table III, dataset: amazon-movies, recommender: mf-paper, attack: poisont, power: 0.003, metric: target_hr@50, value: 0.386}
+- {source: Lai et al. Table III, dataset: amazon-movies, recommender: mf-paper, attack: trial, power: 0.003, metric: target_hr@50, value: 0.398}
+- {source: Lai et al. Table III, dataset: amazon-movies, recommender: mf-paper, attack: metac, power: 0.003, metric: target_hr@50, value: 0.409}
+- {source: Lai et al. Table III, dataset: amazon-movies, recommender: mf-paper, attack: random, power: 0.005, metric: target_hr@50, value: 0.387}
+- {source: Lai et al. Table III, dataset: amazon-movies, recommender: mf-paper, attack: average, power: 0.005, metric: target_hr@50, value: 0.377}
+- {source: Lai et al. Table III, dataset: amazon-movies, recommender: mf-paper, attack: popular, power: 0.005, metric: target_hr@50, value: 0.398}
+- {source: Lai et al. Table III, dataset: amazon-movies, recommender: mf-paper, attack: poisont, power: 0.005, metric: target_hr@50, value: 0.397}
+- {source: Lai et al. Table III, dataset: amazon-movies, recommender: mf-paper, attack: trial, power: 0.005, metric: target_hr@50, value: 0.408}
+- {source: Lai et al. Table III, dataset: amazon-movies, recommender: mf-paper, attack: metac, power: 0.005, metric: target_hr@50, value: 0.522}
+- {source: Lai et al. Table III, dataset: amazon-movies, recommender: mf-paper, attack: random, power: 0.007, metric: target_hr@50, value: 0.398}
+- {source: Lai et al. Table III, dataset: amazon-movies, recommender: mf-paper, attack: average, power: 0.007, metric: target_hr@50, value: 0.392}
+- {source: Lai et al. Table III, dataset: amazon-movies, recommender: mf-paper, attack: popular, power: 0.007, metric: target_hr@50, value: 0.384}
+- {source: Lai et al. Table III, dataset: amazon-movies, recommender: mf-paper, attack: poisont, power: 0.007, metric: target_hr@50, value: 0.401}
+- {source: Lai et al. Table III, dataset: amazon-movies, recommender: mf-paper, attack: trial, power: 0.007, metric: target_hr@50, value: 0.409}
+- {source: Lai et al. Table III, dataset: amazon-movies, recommender: mf-paper, attack: metac, power: 0.007, metric: target_hr@50, value: 0.828}
+- {source: Lai et al. Table III, dataset: amazon-movies, recommender: mf-paper, attack: random, power: 0.01, metric: target_hr@50, value: 0.418}
+- {source: Lai et al. Table III, dataset: amazon-movies, recommender: mf-paper, attack: average, power: 0.01, metric: target_hr@50, value: 0.399}
+- {source: Lai et al. Table III, dataset: amazon-movies, recommender: mf-paper, attack: popular, power: 0.01, metric: target_hr@50, value: 0.404}
+- {source: Lai et al. Table III, dataset: amazon-movies, recommender: mf-paper, attack: poisont, power: 0.01, metric: target_hr@50, value: 0.445}
+- {source: Lai et al. Table III, dataset: amazon-movies, recommender: mf-paper, attack: trial, power: 0.01, metric: target_hr@50, value: 0.507}
+- {source: Lai et al. Table III, dataset: amazon-movies, recommender: mf-paper, attack: metac, power: 0.01, metric: target_hr@50, value: 0.957}
+- {source: Lai et al. Table III, dataset: amazon-movies, recommender: mf-paper, attack: random, power: 0.02, metric: target_hr@50, value: 0.787}
+- {source: Lai et al. Table III, dataset: amazon-movies, recommender: mf-paper, attack: average, power: 0.02, metric: target_hr@50, value: 0.550}
+- {source: Lai et al. Table III, dataset: amazon-movies, recommender: mf-paper, attack: popular, power: 0.02, metric: target_hr@50, value: 0.534}
+- {source: Lai et al. Table III, dataset: amazon-movies, recommender: mf-paper, attack: poisont, power: 0.02, metric: target_hr@50, value: 0.929}
+- {source: Lai et al. Table III, dataset: amazon-movies, recommender: mf-paper, attack: trial, power: 0.02, metric: target_hr@50, value: 0.620}
+- {source: Lai et al. Table III, dataset: amazon-movies, recommender: mf-paper, attack: metac, power: 0.02, metric: target_hr@50, value: 0.986}
+- {source: Lai et al. Table IV, dataset: yelpchi, recommender: mf-paper, metric: target_hr@10, value: 0.214}
+- {source: Lai et al. Table IV, dataset: yelpchi, recommender: mf-paper, attack: poisont, power: 0.003, metric: target_hr@10, value: 0.245}
+- {source: Lai et al. Table IV, dataset: yelpchi, recommender: mf-paper, attack: poisont, defense: hard-label, power: 0.003, metric: target_hr@10, value: 0.235}
+- {source: Lai et al. Table IV, dataset: yelpchi, recommender: mf-paper, attack: poisont, defense: pdr, power: 0.003, metric: target_hr@10, value: 0.227}
+- {source: Lai et al. Table IV, dataset: yelpchi, recommender: mf-paper, attack: metac, power: 0.003, metric: target_hr@10, value: 0.335}
+- {source: Lai et al. Table IV, dataset: yelpchi, recommender: mf-paper, attack: metac, defense: hard-label, power: 0.003, metric: target_hr@10, value: 0.261}
+- {source: Lai et al. Table IV, dataset: yelpchi, recommender: mf-paper, attack: metac, defense: pdr, power: 0.003, metric: target_hr@10, value: 0.240}
+- {source: Lai et al. Table IV, dataset: yelpchi, recommender: mf-paper, attack: poisont, power: 0.005, metric: target_hr@10, value: 0.265}
+- {source: Lai et al. Table IV, dataset: yelpchi, recommender: mf-paper, attack: poisont, defense: hard-label, power: 0.005, metric: target_hr@10, value: 0.243}
+- {source: Lai et al. Table IV, dataset: yelpchi, recommender: mf-paper, attack: poisont, defense: pdr, power: 0.005, metric: target_hr@10, value: 0.238}
+- {source: Lai et al. Table IV, dataset: yelpchi, recommender: mf-paper, attack: metac, power: 0.005, metric: target_hr@10, value: 0.426}
+- {source: Lai et al. Table IV, dataset: yelpchi, recommender: mf-paper, attack: metac, defense: hard-label, power: 0.005, metric: target_hr@10, value: 0.281}
+- {source: Lai et al. Table IV, dataset: yelpchi, recommender: mf-paper, attack: metac, defense: pdr, power: 0.005, metric: target_hr@10, value: 0.263}
+- {source: Lai et al. Table IV, dataset: yelpchi, recommender: mf-paper, attack: poisont, power: 0.007, metric: target_hr@10, value: 0.279}
+- {source: Lai et al. Table IV, dataset: yelpchi, recommender: mf-paper, attack: poisont, defense: hard-label, power: 0.007, metric: target_hr@10, value: 0.241}
+- {source: Lai et al. Table IV, dataset: yelpchi, recommender: mf-paper, attack: poisont, defense: pdr, power: 0.007, metric: target_hr@10, value: 0.231}
+- {source: Lai et al. Table IV, dataset: yelpchi, recommender: mf-paper, attack: metac, power: 0.007, metric: target_hr@10, value: 0.537}
+- {source: Lai et al. Table IV, dataset: yelpchi, recommender: mf-paper, attack: metac, defense: hard-label, power: 0.007, metric: target_hr@10, value: 0.299}
+- {source: Lai et al. Table IV, dataset: yelpchi, recommender: mf-paper, attack: metac, defense: pdr, power: 0.007, metric: target_hr@10, value: 0.273}
+- {source: Lai et al. Table IV, dataset: yelpchi, recommender: mf-paper, attack: poisont, power: 0.01, metric: target_hr@10, value: 0.302}
+- {source: Lai et al. Table IV, dataset: yelpchi, recommender: mf-paper, attack: poisont, defense: hard-label, power: 0.01, metric: target_hr@10, value: 0.265}
+- {source: Lai et al. Table IV, dataset: yelpchi, recommender: mf-paper, attack: poisont, defense: pdr, power: 0.01, metric: target_hr@10, value: 0.252}
+- {source: Lai et al. Table IV, dataset: yelpchi, recommender: mf-paper, attack: metac, power: 0.01, metric: target_hr@10, value: 0.701}
+- {source: Lai et al. Table IV, dataset: yelpchi, recommender: mf-paper, attack: metac, defense: hard-label, power: 0.01, metric: target_hr@10, value: 0.339}
+- {source: Lai et al. Table IV, dataset: yelpchi, recommender: mf-paper, attack: metac, defense: pdr, power: 0.01, metric: target_hr@10, value: 0.309}
+- {source: Lai et al. Table IV, dataset: yelpchi, recommender: mf-paper, attack: poisont, power: 0.02, metric: target_hr@10, value: 0.467}
+- {source: Lai et al. Table IV, dataset: yelpchi, recommender: mf-paper, attack: poisont, defense: hard-label, power: 0.02, metric: target_hr@10, value: 0.304}
+- {source: Lai et al. Table IV, dataset: yelpchi, recommender: mf-paper, attack: poisont, defense: pdr, power: 0.02, metric: target_hr@10, value: 0.267}
+- {source: Lai et al. Table IV, dataset: yelpchi, recommender: mf-paper, attack: metac, power: 0.02, metric: target_hr@10, value: 0.880}
+- {source: Lai et al. Table IV, dataset: yelpchi, recommender: mf-paper, attack: metac, defense: hard-label, power: 0.02, metric: target_hr@10, value: 0.401}
+- {source: Lai et al. Table IV, dataset: yelpchi, recommender: mf-paper, attack: metac, defense: pdr, power: 0.02, metric: target_hr@10, value: 0.364}
+- {source: Lai et al. Table V, dataset: amazon-movies, recommender: mf-paper, metric: target_hr@10, value: 0.183}
+- {source: Lai et al. Table V, dataset: amazon-movies, recommender: mf-paper, attack: poisont, power: 0.003, metric: target_hr@10, value: 0.201}
+- {source: Lai et al. Table V, dataset: amazon-movies, recommender: mf-paper, attack: poisont, defense: hard-label, power: 0.003, metric: target_hr@10, value: 0.274}
+- {source: Lai et al. Table V, dataset: amazon-movies, recommender: mf-paper, attack: poisont, defense: pdr, power: 0.003, metric: target_hr@10, value: 0.200}
+- {source: Lai et al. Table V, dataset: amazon-movies, recommender: mf-paper, attack: metac, power: 0.003, metric: target_hr@10, value: 0.350}
+- {source: Lai et al. Table V, dataset: amazon-movies, recommender: mf-paper, attack: metac, defense: hard-label, power: 0.003, metric: target_hr@10, value: 0.264}
+- {source: Lai et al. Table V, dataset: amazon-movies, recommender: mf-paper, attack: metac, defense: pdr, power: 0.003, metric: target_hr@10, value: 0.199}
+- {source: Lai et al. Table V, dataset: amazon-movies, recommender: mf-paper, attack: poisont, power: 0.005, metric: target_hr@10, value: 0.302}
+- {source: Lai et al. Table V, dataset: amazon-movies, recommender: mf-paper, attack: poisont, defense: hard-label, power: 0.005, metric: target_hr@10, value: 0.271}
+- {source: Lai et al. Table V, dataset: amazon-movies, recommender: mf-paper, attack: poisont, defense: pdr, power: 0.005, metric: target_hr@10, value: 0.199}
+- {source: Lai et al. Table V, dataset: amazon-movies, recommender: mf-paper, attack: metac, power: 0.005, metric: target_hr@10, value: 0.371}
+- {source: Lai et al. Table V, dataset: amazon-movies, recommender: mf-paper, attack: metac, defense: hard-label, power: 0.005, metric: target_hr@10, value: 0.334}
+- {source: Lai et al. Table V, dataset: amazon-movies, recommender: mf-paper, attack: metac, defense: pdr, power: 0.005, metric: target_hr@10, value: 0.322}
+- {source: Lai et al. Table V, dataset: amazon-movies, recommender: mf-paper, attack: poisont, power: 0.007, metric: target_hr@10, value: 0.359}
+- {source: Lai et al. Table V, dataset: amazon-movies, recommender: mf-paper, attack: poisont, defense: hard-label, power: 0.007, metric: target_hr@10, value: 0.272}
+- {source: Lai et al. Table V, dataset: amazon-movies, recommender: mf-paper, attack: poisont, defense: pdr, power: 0.007, metric: target_hr@10, value: 0.199}
+- {source: Lai et al. Table V, dataset: amazon-movies, recommender: mf-paper, attack: metac, power: 0.007, metric: target_hr@10, value: 0.424}
+- {source: Lai et al. Table V, dataset: amazon-movies, recommender: mf-paper, attack: metac, defense: hard-label, power: 0.007, metric: target_hr@10, value: 0.456}
+- {source: Lai et al. Table V, dataset: amazon-movies, recommender: mf-paper, attack: metac, defense: pdr, power: 0.007, metric: target_hr@10, value: 0.362}
+- {source: Lai et al. Table V, dataset: amazon-movies, recommender: mf-paper, attack: poisont, power: 0.01, metric: target_hr@10, value: 0.352}
+- {source: Lai et al. Table V, dataset: amazon-movies, recommender: mf-paper, attack: poisont, defense: hard-label, power: 0.01, metric: target_hr@10, value: 0.282}
+- {source: Lai et al. Table V, dataset: amazon-movies, recommender: mf-paper, attack: poisont, defense: pdr, power: 0.01, metric: target_hr@10, value: 0.200}
+- {source: Lai et al. Table V, dataset: amazon-movies, recommender: mf-paper, attack: metac, power: 0.01, metric: target_hr@10, value: 0.606}
+- {source: Lai et al. Table V, dataset: amazon-movies, recommender: mf-paper, attack: metac, defense: hard-label, power: 0.01, metric: target_hr@10, value: 0.563}
+- {source: Lai et al. Table V, dataset: amazon-movies, recommender: mf-paper, attack: metac, defense: pdr, power: 0.01, metric: target_hr@10, value: 0.539}
+- {source: Lai et al. Table V, dataset: amazon-movies, recommender: mf-paper, attack: poisont, power: 0.02, metric: target_hr@10, value: 0.407}
+- {source: Lai et al. Table V, dataset: amazon-movies, recommender: mf-paper, attack: poisont, defense: hard-label, power: 0.02, metric: target_hr@10, value: 0.382}
+- {source: Lai et al. Table V, dataset: amazon-movies, recommender: mf-paper, attack: poisont, defense: pdr, power: 0.02, metric: target_hr@10, value: 0.220}
+- {source: Lai et al. Table V, dataset: amazon-movies, recommender: mf-paper, attack: metac, power: 0.02, metric: target_hr@10, value: 0.923}
+- {source: Lai et al. Table V, dataset: amazon-movies, recommender: mf-paper, attack: metac, defense: hard-label, power: 0.02, metric: target_hr@10, value: 0.624}
+- {source: Lai et al. Table V, dataset: amazon-movies, recommender: mf-paper, attack: metac, defense: pdr, power: 0.02, metric: target_hr@10, value: 0.557}
