@@ -141,8 +141,8 @@ def test_lightgcn(benchmark, recommender):
 
 @pytest.mark.parametrize(
     "recommender",
-    [Ncf(), PlainNcf(), PlainNcf(batch_size=2048, learning_rate=0.002)],
-    ids=["robench", "plain-torch", "plain-torch-large-batches"],
+    [Ncf(), Ncf(epochs=4, learning_rate=0.01), PlainNcf(), PlainNcf(batch_size=2048, learning_rate=0.002)],
+    ids=["robench", "robench-four-epochs", "plain-torch", "plain-torch-large-batches"],
 )
 def test_ncf(benchmark, recommender):
     fit_and_rank(benchmark, recommender, "ml-100k", "ncf", rounds=1)
