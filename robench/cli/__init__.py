@@ -1,12 +1,14 @@
 """The command line. Each command imports what it needs when it runs, so that the others start at once."""
 
+import atexit
 import errno
+import gc
 import sys
 from typing import NoReturn
 
 import typer
 
-from robench.cli import audit, catalogue, data, inspect, leaderboard, report, run, verify
+from robench.cli import audit, catalogue, certify, data, inspect, leaderboard, report, run, verify
 from robench.errors import InputError, MethodError
 from robench.registry import catalogue as installed
 
@@ -20,6 +22,7 @@ app = typer.Typer(
 app.command()(run.run)
 app.command()(report.report)
 app.command()(inspect.inspect)
+app.command()(certify.certify)
 app.command()(audit.audit)
 app.command("list")(catalogue.list_all)
 app.command()(catalogue.describe)
@@ -36,6 +39,9 @@ app.add_typer(leaderboard_commands, name="leaderboard")
 
 
 def main() -> None:
+    # Importing torch makes a million objects that live to the end. Scanning them takes a quarter of a short run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     for problem in installed().problems:
         print(f"warning: {problem}", file=sys.stderr)
     try:
