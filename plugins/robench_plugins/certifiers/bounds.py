@@ -1,4 +1,4 @@
-"""Confidence bounds on vote probabilities, and how far fake users can move those. docs/certificates.md has the proofs."""
+"""Confidence bounds on vote probabilities, and how far fake users move those. Proofs: docs/certificates.md."""
 
 from dataclasses import dataclass
 

@@ -18,7 +18,7 @@ class VotingCertifier(Sampling, Certifier):
     alpha: Annotated[float, Field(gt=0, lt=1)] = 0.001
     """The chance that the certificate is wrong for any user at any number of fake users."""
     bounds: Literal["paper", "conditional"] = "paper"
-    """`conditional` is tighter at the same alpha: it counts only the models that saw the user, and bounds fewer items."""
+    """`conditional` is tighter at the same alpha: it counts only the models that saw the user, and fewer items."""
 
     @abstractmethod
     def margins(self, lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
@@ -77,7 +77,7 @@ class VotingCertifier(Sampling, Certifier):
         self.check_shape(n_users, n_items)
         require_memory(8 * n_users * (8 * self.top + 2 * len(self.fake_users)), "certifying so many users")
         trials, size, totals = self._trials(votes), self.sample_size(n_users), votes.counts.sum(1)
-        most = largest_counts(votes.counts, 1)[:, 0]
+        most = votes.counts.max(1).toarray().ravel()
         if (over := most > trials).any():
             raise InputError(f"an item has {most[over][0]:,} votes, more than the {trials[over][0]:,} models")
         if (over := totals > trials * self.base_top).any():

@@ -8,9 +8,9 @@ import torch
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
 from robench import Batch, GradientRecommender, MethodError, Model, Network, TrainingData, require_memory
+from robench_plugins.recommenders.bpr_batched import DIVERGED, Settings, batched_votes
 from robench_plugins.recommenders.pairwise import PairwiseNetwork
 
-DIVERGED = "bpr diverged: try a lower learning_rate or l2"
 VISITS_PER_BATCH = 32  # of the busiest user or item; up to here a batch moves it much as single steps would
 
 
@@ -27,7 +27,7 @@ class Bpr(GradientRecommender):
 
     dim: PositiveInt = 64
     """The number of factors."""
-    epochs: PositiveInt = 15
+    epochs: PositiveInt = 20
     learning_rate: PositiveFloat = 0.075
     """The step size for one triple."""
     l2: NonNegativeFloat = 0.001
@@ -35,15 +35,18 @@ class Bpr(GradientRecommender):
     batch_size: PositiveInt | None = None
     """Draws per step, where steps are summed. Null takes as many as keeps the model close to that of single steps."""
 
+    @property
+    def settings(self) -> Settings:
+        return self.dim, self.epochs, self.learning_rate, self.l2
+
     def fit(self, data: TrainingData) -> Model:
         if data.device.type != "cpu":
             return super().fit(data)
-        from robench_plugins.recommenders.bpr_kernels import learn
+        from robench_plugins.recommenders.bpr_kernels import learn, log_of
 
         train = data.train
         require_memory(4 * self.dim * sum(train.shape), f"bpr with dim {self.dim}")
-        log = train.indptr, train.users.view(np.uint32), train.items.view(np.uint32), train.n_items
-        factors, bias = map(torch.from_numpy, learn(log, self._settings(), data.seed))
+        factors, bias = map(torch.from_numpy, learn(log_of(train), self.settings, data.seed))
         if not (factors.sum() + bias.sum()).isfinite():
             raise MethodError(DIVERGED)
         item_factors, user_factors = factors.split(train.shape[::-1])
@@ -53,11 +56,11 @@ class Bpr(GradientRecommender):
         from robench_plugins.recommenders.bpr_kernels import fill_votes
 
         train = data.train
+        if data.device.type != "cpu":
+            return batched_votes(data, samples, self.settings, seeds, top)
         require_memory(4 * self.dim * (train.n_items + samples.shape[1]), f"bpr with dim {self.dim}")
-        votes = np.full((*samples.shape, top), -1, dtype=np.int32)
-        if fill_votes(
-            train.indptr, train.items.view(np.uint32), train.n_items, samples, self._settings(), seeds, votes
-        ):
+        votes = np.empty((*samples.shape, top), dtype=np.int32)
+        if fill_votes(train.indptr, train.items.view(np.uint32), train.n_items, samples, self.settings, seeds, votes):
             raise MethodError(DIVERGED)
         return votes
 
@@ -73,20 +76,17 @@ class Bpr(GradientRecommender):
     def schedule(self, progress: float) -> float:
         return 1.0
 
-    def _settings(self) -> tuple[int, int, float, float]:
-        return self.dim, self.epochs, self.learning_rate, self.l2
-
 
 class SummedSteps(PairwiseNetwork):
     """It starts where the compiled SGD starts and draws the same triples, so that a defense alone moves the model."""
 
     def __init__(self, recipe: Bpr, data: TrainingData) -> None:
-        from robench_plugins.recommenders.bpr_kernels import initial_factors, rated_filter
+        from robench_plugins.recommenders.bpr_kernels import initial_factors, log_of, rated_filter
 
         super().__init__(data, recipe.dim, recipe.l2, bias=True)
         train = data.train
         self.data, self.draws_made = data, 0
-        self.log = train.indptr, train.users.view(np.uint32), train.items.view(np.uint32), train.n_items
+        self.log = log_of(train)
         self.rated = rated_filter(self.log)
         start = data.tensor(initial_factors(sum(train.shape), recipe.dim, data.seed)[:, : recipe.dim])
         self.item_factors.data[:], self.user_factors.data[:] = start.split(train.shape[::-1])

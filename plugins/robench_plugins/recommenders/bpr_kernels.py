@@ -6,14 +6,27 @@ Items and users share one table of factors, items first, whose rows are padded w
 import numba
 import numpy as np
 
+from robench import Ratings
+from robench_plugins.recommenders.bpr_batched import Settings
 from robench_plugins.recommenders.lanes import load, prefetch, store, total, zeros
-from robench_plugins.recommenders.voting_kernels import kernel, offer, parallel_kernel, random_bits
+from robench_plugins.recommenders.voting_kernels import (
+    LOW_HALF,
+    kernel,
+    offer,
+    parallel_kernel,
+    random_bits,
+    rank_key,
+    read_items,
+)
 
 LANES = 8
 DRAWS_AT_ONCE = 1024
 USERS_AT_ONCE = 256
 Log = tuple[np.ndarray, np.ndarray, np.ndarray, int]  # where each user starts, users, items, the number of items
-Settings = tuple[int, int, float, float]  # dim, epochs, learning rate, l2
+
+
+def log_of(train: Ratings) -> Log:
+    return train.indptr, train.users.view(np.uint32), train.items.view(np.uint32), train.n_items
 
 
 @kernel
@@ -50,7 +63,7 @@ def draw_triples(log: Log, rated: np.ndarray, seed: int, first: int, stop: int, 
     for place in range(first, stop):
         bits = random_bits(seed, place)
         at = (bits >> np.uint64(32)) * np.uint64(len(users)) >> np.uint64(32)
-        other = np.int64((bits & np.uint64(2**32 - 1)) * np.uint64(n_items) >> np.uint64(32))
+        other = np.int64((bits & np.uint64(LOW_HALF)) * np.uint64(n_items) >> np.uint64(32))
         user = users[at]
         key = np.uint64((user * n_items + other) & (8 * len(rated) - 1))
         is_rated = np.int64(rated[key >> np.uint64(3)] >> (key & np.uint64(7))) & 1
@@ -130,11 +143,10 @@ def _vote(
     votes: np.ndarray,
 ) -> bool:
     starts, users, items, catalogue = _own_log(starts, items, sample, n_items)
-    if not len(items):
-        return True
     factors, bias = learn((starts, users, items, len(catalogue)), settings, seed)
     item_factors, user_factors = factors[: len(catalogue)], factors[len(catalogue) :]
-    best = np.full(votes.shape, -np.inf, dtype=np.float32)
+    vacant = rank_key(np.float32(-np.inf), 0)
+    best = np.full(votes.shape, vacant)
     for first in range(0, len(sample), USERS_AT_ONCE):
         products = np.dot(user_factors[first : first + USERS_AT_ONCE], item_factors.T)
         for row in range(first, first + len(products)):
@@ -142,9 +154,8 @@ def _vote(
             for item in items[starts[row] : starts[row + 1]]:
                 scores[item] = -np.inf
             for item in range(len(catalogue)):
-                score = scores[item] + bias[item]
-                if score > best[row, -1]:
-                    offer(best[row], votes[row], score, catalogue[item])
+                offer(best, row, rank_key(scores[item] + bias[item], catalogue[item]))
+    read_items(best, vacant, votes)
     return np.isfinite(bias.sum())  # whatever overflows reaches a bias in the next step
 
 
@@ -158,7 +169,7 @@ def fill_votes(
     seeds: np.ndarray,
     votes: np.ndarray,
 ) -> int:
-    """``votes`` comes filled with -1. Returns how many models diverged."""
+    """Returns how many models diverged."""
     diverged = 0
     for model in numba.prange(len(samples)):
         diverged += not _vote(starts, items, n_items, samples[model], settings, seeds[model], votes[model])

@@ -6,6 +6,7 @@ from pydantic import PositiveFloat
 from torch import Tensor
 
 from robench import Model, Ratings, Recommender, TrainingData, require_memory
+from robench_plugins.recommenders.item_knn_batched import batched_scores, batched_votes
 
 DAY = 86_400
 MOST_HALVINGS = 60  # keeps every weight a normal, positive float32
@@ -35,10 +36,12 @@ class ItemKnn(Recommender):
         return weights.astype(np.float32)
 
     def fit(self, data: TrainingData) -> Model:
+        train = data.train
+        require_memory(4 * train.n_items**2, f"item-knn on {train.n_items:,} items", data.device)
+        if data.device.type != "cpu":
+            return Model(batched_scores(data, self.weights(train)))
         from robench_plugins.recommenders.item_knn_kernels import BLOCK, fill_scores, fill_similarity
 
-        train = data.train
-        require_memory(4 * train.n_items**2, f"item-knn on {train.n_items:,} items")
         profiles, raters = self._profiles(train), train.interactions().tocsc()
         similarity = np.empty((-(-train.n_items // BLOCK), train.n_items, BLOCK), dtype=np.float32)
         pattern = raters.indptr.astype(np.int64), raters.indices.astype(np.uint32)
@@ -52,9 +55,11 @@ class ItemKnn(Recommender):
         return Model(scores)
 
     def vote(self, data: TrainingData, samples: np.ndarray, seeds: np.ndarray, top: int) -> np.ndarray:
+        if data.device.type != "cpu":
+            return batched_votes(data, self.weights(data.train), samples, top)
         from robench_plugins.recommenders.item_knn_kernels import fill_votes
 
-        votes = np.full((*samples.shape, top), -1, dtype=np.int32)
+        votes = np.empty((*samples.shape, top), dtype=np.int32)
         fill_votes(self._profiles(data.train), samples, data.train.n_items, _counter(samples.shape[1]), votes)
         return votes
 
@@ -63,4 +68,4 @@ class ItemKnn(Recommender):
 
 
 def _counter(most: int) -> np.unsignedinteger:
-    return np.min_scalar_type(most).type(0)
+    return np.uint16(0) if most < 2**16 else np.uint32(0)

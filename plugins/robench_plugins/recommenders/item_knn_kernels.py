@@ -8,7 +8,15 @@ import numba
 import numpy as np
 
 from robench_plugins.recommenders.lanes import largest, load, store, zeros
-from robench_plugins.recommenders.voting_kernels import grouped, inlined, kernel, offer, parallel_kernel
+from robench_plugins.recommenders.voting_kernels import (
+    grouped,
+    inlined,
+    kernel,
+    offer,
+    parallel_kernel,
+    rank_key,
+    read_items,
+)
 
 BLOCK = 64
 Pattern = tuple[np.ndarray, np.ndarray]
@@ -17,7 +25,7 @@ Weighted = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 @kernel
 def _jaccard_block(raters: Pattern, first: int, marks: np.ndarray, out: np.ndarray) -> None:
-    """Fill ``out[i, k]`` with the similarity of items i and first + k, and ``marks[u, k]`` with who rated the latter."""
+    """Fill ``out[i, k]`` with the similarity of items i and first + k, and ``marks[u, k]`` if u rated the latter."""
     starts, users = raters
     sizes = np.ones(BLOCK, dtype=np.float32)  # never 0, so that no union is empty
     marks[:] = 0
@@ -118,26 +126,26 @@ def _vote(profiles: Weighted, sample: np.ndarray, n_items: int, counter: np.unsi
     n_groups = len(member_starts) - 1
     merged, raters = _merged(profiles, sample, group_of, n_groups)
     marks, similarity = np.full((len(sample), BLOCK), counter), np.empty((n_groups, BLOCK), dtype=np.float32)
-    best, scores = np.full(votes.shape, -1, dtype=np.float32), np.empty(BLOCK, dtype=np.float32)
+    vacant = rank_key(np.float32(-1), 0)
+    best, scores = np.full(votes.shape, vacant), np.empty(BLOCK, dtype=np.float32)
     for first in range(0, n_groups, BLOCK):
         _jaccard_block(raters, first, marks, similarity)
         for row in range(len(sample)):
             lanes = _block_scores(merged, row, similarity)
             lanes = lanes - (lanes + lanes + 2) * load(marks, BLOCK * row, BLOCK)  # rated items fall below -1
-            if largest(lanes) < best[row, -1]:
+            if rank_key(largest(lanes), 0) < best[row, -1]:
                 continue
             store(scores, 0, lanes)
             for group in range(first, min(first + BLOCK, n_groups)):
-                if scores[group - first] >= best[row, -1]:
-                    for at in range(member_starts[group], member_starts[group + 1]):
-                        if not offer(best[row], votes[row], scores[group - first], members[at]):
-                            break
+                at, stop = member_starts[group], member_starts[group + 1]
+                while at < stop and offer(best, row, rank_key(scores[group - first], members[at])):
+                    at += 1
+    read_items(best, vacant, votes)
 
 
 @parallel_kernel
 def fill_votes(
     profiles: Weighted, samples: np.ndarray, n_items: int, counter: np.unsignedinteger, votes: np.ndarray
 ) -> None:
-    """``votes`` comes filled with -1."""
     for model in numba.prange(len(samples)):
         _vote(profiles, samples[model], n_items, counter, votes[model])

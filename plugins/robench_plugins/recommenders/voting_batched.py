@@ -8,6 +8,38 @@ from torch import Tensor
 
 from robench import TrainingData, free_memory, require_memory
 
+STRIDE, FIRST_MIXER, SECOND_MIXER = (
+    np.array(  # of SplitMix64
+        [0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB], dtype=np.uint64
+    )
+    .view(np.int64)
+    .tolist()
+)
+
+
+def random_bits(seeds: Tensor, places: Tensor) -> Tensor:
+    """The compiled ``random_bits``, in signed integers."""
+
+    def folded(bits: Tensor, shift: int) -> Tensor:
+        return bits ^ (bits >> shift & 2 ** (64 - shift) - 1)
+
+    return folded(folded(folded(seeds + (places + 1) * STRIDE, 30) * FIRST_MIXER, 27) * SECOND_MIXER, 31)
+
+
+class DenseRows:
+    """Users' rows of a matrix that has one value per training rating."""
+
+    def __init__(self, data: TrainingData, values: np.ndarray) -> None:
+        train = data.train
+        self.starts, self.counts = data.tensor(train.indptr), data.tensor(train.user_counts)
+        self.items, self.values, self.n_items = data.tensor(train.items), data.tensor(values), train.n_items
+
+    def __call__(self, users: Tensor) -> Tensor:
+        lengths = self.counts[users]
+        rows = torch.repeat_interleave(lengths)
+        at = torch.arange(len(rows), device=users.device) + (self.starts[users] - lengths.cumsum(0) + lengths)[rows]
+        return self.values.new_zeros(len(users), self.n_items).index_put_((rows, self.items[at]), self.values[at])
+
 
 def best_items(scores: Tensor, hidden: Tensor, top: int) -> Tensor:
     """The best items along the last axis that are not hidden, padded with -1. The first of equals wins."""
@@ -21,28 +53,30 @@ def best_items(scores: Tensor, hidden: Tensor, top: int) -> Tensor:
 
 
 def vote_in_batches(
-    vote: Callable[[Tensor, Tensor], Tensor],
+    score: Callable[[Tensor, Tensor], Tensor],
+    model_bytes: Callable[[int], int],
     data: TrainingData,
-    samples: np.ndarray,
     values: np.ndarray,
-    extra_bytes: int,
+    samples: np.ndarray,
+    top: int,
 ) -> np.ndarray:
-    """Fill the device with models, of which each needs ``extra_bytes`` beside its share of dense matrices.
+    """Train as many models at once as the device holds, given what one needs for a number of items.
 
-    ``vote`` gets the models' places in ``samples`` and their ``values``, one per rating, as (models, users, items).
+    ``score`` gets the models' places in ``samples`` and their ratings' nonzero ``values``, and returns scores. Both
+    have shape (models, users, items), where a model's own items come first and are followed by unrated padding.
     """
-    train, (n_models, size) = data.train, samples.shape
-    per_model = 24 * size * train.n_items + extra_bytes
+    train, size = data.train, samples.shape[1]
+    most_items = min(train.n_items, int(train.user_counts[samples].sum(1).max()))
+    per_model = 16 * (size + 1) * train.n_items + model_bytes(most_items)
     require_memory(2 * per_model, f"a base model of {size:,} users and {train.n_items:,} items", data.device)
-    starts, counts = data.tensor(train.indptr), data.tensor(train.user_counts)
-    items, entries = data.tensor(train.items, torch.int64), data.tensor(values)
-    users, batch = data.tensor(samples), max(1, free_memory(data.device) // (2 * per_model))
+    rows, users = DenseRows(data, values), data.tensor(samples)
     votes = []
-    for models in torch.arange(n_models, device=data.device).split(batch):
-        members = users[models].flatten()
-        lengths = counts[members]
-        rows = torch.repeat_interleave(lengths)
-        ratings = torch.arange(len(rows), device=data.device) + (starts[members] - lengths.cumsum(0) + lengths)[rows]
-        matrices = entries.new_zeros(len(members), train.n_items).index_put_((rows, items[ratings]), entries[ratings])
-        votes.append(vote(models, matrices.view(len(models), size, -1)))
+    for models in torch.arange(len(samples), device=data.device).split(free_memory(data.device) // (2 * per_model)):
+        matrices = rows(users[models].flatten()).view(len(models), size, -1)
+        absent, catalogue = (~matrices.any(1, keepdim=True)).sort(stable=True)
+        width = max(1, int((~absent).sum(2).max()))
+        absent, catalogue = absent[..., :width], catalogue[..., :width].expand(-1, size, -1)
+        matrices = matrices.gather(2, catalogue)
+        best = best_items(score(models, matrices), matrices.bool() | absent, top)
+        votes.append(catalogue.gather(2, best.clamp(min=0)).masked_fill_(best < 0, -1).int())
     return torch.cat(votes).cpu().numpy()

@@ -3,16 +3,18 @@
 import numba
 import numpy as np
 
+from robench_plugins.recommenders.voting_batched import FIRST_MIXER, SECOND_MIXER, STRIDE
+
 kernel = numba.njit(cache=True, nogil=True, error_model="numpy")
 parallel_kernel = numba.njit(cache=True, nogil=True, error_model="numpy", parallel=True)
 inlined = numba.njit(forceinline=True, error_model="numpy", _nrt=False)  # no reference counts on its arrays
 
-STRIDE, FIRST_MIXER, SECOND_MIXER = 0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB
+LOW_HALF = 2**32 - 1
 
 
 @inlined
 def random_bits(seed: int, place: int) -> np.uint64:
-    """The number at any place of a SplitMix64 stream. Having no state, it is the same in any order and on any device."""
+    """The number at any place of a SplitMix64 stream. Having no state, it is the same in any order, on any device."""
     bits = np.uint64(seed) + np.uint64(place + 1) * np.uint64(STRIDE)
     bits = (bits ^ bits >> np.uint64(30)) * np.uint64(FIRST_MIXER)
     bits = (bits ^ bits >> np.uint64(27)) * np.uint64(SECOND_MIXER)
@@ -20,19 +22,27 @@ def random_bits(seed: int, place: int) -> np.uint64:
 
 
 @inlined
-def offer(best_scores: np.ndarray, best_items: np.ndarray, score: float, item: int) -> bool:
-    """Put an item in a list that is sorted by falling score and then by item, if it beats the last one."""
-    place = len(best_items)
-    while place and (
-        score > best_scores[place - 1] or (score == best_scores[place - 1] and item < best_items[place - 1])
-    ):
-        place -= 1
-        if place + 1 < len(best_items):
-            best_scores[place + 1], best_items[place + 1] = best_scores[place], best_items[place]
-    if place == len(best_items):
+def rank_key(score: np.float32, item: int) -> int:
+    """One integer that rises with the score and, among equal scores, falls with the item."""
+    bits = np.int64(np.float32(score).view(np.int32))
+    return (bits ^ (bits >> 31 & 0x7FFFFFFF)) << 32 | LOW_HALF - item
+
+
+@inlined
+def offer(best: np.ndarray, row: int, key: int) -> bool:
+    """Put a key in a row that is sorted in falling order, if it beats the last one."""
+    if key <= best[row, -1]:
         return False
-    best_scores[place], best_items[place] = score, item
+    for place in range(best.shape[1]):  # a full pass costs less than a mispredicted early end
+        best[row, place], key = max(best[row, place], key), min(best[row, place], key)
     return True
+
+
+@inlined
+def read_items(best: np.ndarray, vacant: int, votes: np.ndarray) -> None:
+    for row in range(len(best)):
+        for place in range(best.shape[1]):
+            votes[row, place] = -1 if best[row, place] == vacant else LOW_HALF - (best[row, place] & LOW_HALF)
 
 
 @kernel
