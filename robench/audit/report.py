@@ -84,17 +84,16 @@ def _defenses(findings: Findings) -> Iterator[Block]:
 
 
 def _advice(victim: Victim, contest: Contest[str]) -> str:
+    """Of the defenses that do nearly as well as the best, the one that costs least."""
     distance = {defense: fmean(contest.worst(defense)) for defense in contest.scores}
-    if distance.get(NONE, 0) < 0.01:
+    if (undefended := distance.pop(NONE, 0)) < 0.01:
         return "no attack had an effect that a defense could remove."
-    best = min(
-        (defense for defense in distance if defense == NONE or not victim.defense_flag(defense)),
-        key=distance.__getitem__,
-    )
-    if (removed := 1 - distance[best] / distance[NONE]) < 0.1:
+    removed = {name: 1 - left / undefended for name, left in distance.items() if not victim.defense_flag(name)}
+    if (most := max(removed.values(), default=0)) < 0.1:
         return "none of the defenses helps much."
-    cost = fmean(victim.accuracy_costs(best, contest.seeds) or [0])
-    return f"{best} helps most. It removes {removed:.0%} of the effect and costs {max(cost, 0):.1%} in accuracy."
+    near = [name for name in removed if removed[name] >= 0.9 * most]
+    cost, best = min((fmean(victim.accuracy_costs(name, contest.seeds) or [0]), name) for name in near)
+    return f"{best} does best. It removes {removed[best]:.0%} of the effect and costs {max(cost, 0):.1%} in accuracy."
 
 
 def _victim(results: Results) -> Victim:

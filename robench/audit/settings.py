@@ -10,9 +10,10 @@ from robench.data.dataset import Dataset
 from robench.protocol.threat import Threat, items_in_band
 
 TOP = 10
-DETECTOR = "OWN"
+DETECTOR = "bloc-filter"
 BUDGETS = (1, 3, 10, 30, 100, 300, 1_000, 3_000, 10_000, 30_000, 100_000, 300_000)
 MOST_BUDGETS = 6
+LARGE_LOG = 300_000  # ratings; from here on the defenses get one seed
 Content = dict[str, Any]
 
 
@@ -39,8 +40,8 @@ class Settings:
 
     @property
     def budgets(self) -> list[int]:
-        """Up to about a third as many fake accounts as real ones."""
-        return [count for count in BUDGETS if count <= max(1, self.dataset.ratings.n_users / 3)][-MOST_BUDGETS:]
+        """Up to a fifth as many fake accounts as real ones."""
+        return [count for count in BUDGETS if count <= max(1, self.dataset.ratings.n_users / 5)][-MOST_BUDGETS:]
 
     @property
     def profile_size(self) -> int:
@@ -59,14 +60,14 @@ class Settings:
             "attacks": self.attack_suite()["attacks"],
             "defenses": [DETECTOR, "pdr", "pca-filter", "remove-anomaly"],
             "threat": {"fake_users": fake_users, "profile_size": self.profile_size, "targets": [target]},
-            "seeds": [0, 1, 2],
+            "seeds": [0, 1, 2] if len(self.dataset.ratings) < LARGE_LOG else [0],
         }
 
     def certificate_suite(self) -> Content:
         ratings = self.dataset.ratings
         sample_users = min(30, max(2, ratings.n_users // 20))
         pore = {"name": "pore", "sample_users": sample_users, "base_top": TOP, "top": TOP, "bounds": "conditional"}
-        # A model's cost grows with the square of its ratings. This spends about the same time on any log.
+        # A model's cost grows faster than its ratings. This spends about the same time on any log.
         cost = (sample_users * len(ratings) / ratings.n_users) ** 1.5
         pore["models"] = int(np.clip(round(1e10 / cost, -3), 10_000, min(200_000, 200 * ratings.n_users)))
         pore["fake_users"] = [0, *(count for count in BUDGETS if count <= max(1, ratings.n_users / sample_users))]

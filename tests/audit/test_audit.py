@@ -1,0 +1,81 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import robench
+from robench import InputError
+from robench.audit.audit import audit_file
+from robench.audit.settings import Settings
+from robench.reading import ReadOptions
+from robench.reports import render_document
+from robench.suites.suite import load_suite
+from support import synthetic
+
+RING = [f"<b>ring {number}" for number in range(12)]
+
+
+@pytest.fixture(autouse=True, scope="module")
+def few_steps():
+    """The optimised attack takes as many steps on a tiny log as on a real one."""
+    usual = Settings.attack_suite
+    with pytest.MonkeyPatch.context() as patch:
+        quick = {"name": "rank-gradient", "steps": 2}
+        patch.setattr(Settings, "attack_suite", lambda self: (s := usual(self)) | {"attacks": [s["attacks"][0], quick]})
+        yield
+
+
+def log():
+    """Item ids that YAML would take for numbers, and a ring of accounts that lift one item and bury the best."""
+    ratings = synthetic(150, 40, fraudsters=0).ratings
+    honest = pd.DataFrame({"buyer": ratings.users.astype(str), "item": ratings.items, "stars": ratings.values})
+    order = np.argsort(ratings.item_means)
+    ring = [(name, item, 5 if item == order[0] else 1) for name in RING for item in [order[0], *order[-6:]]]
+    frame = pd.concat([honest, pd.DataFrame(ring, columns=honest.columns)])
+    return frame.assign(item=[f"{item}e1" for item in frame["item"]])
+
+
+def audit(folder, frame):
+    frame.to_csv(path := folder / "my shop.csv", sep=";", index=False)
+    return audit_file(path, ReadOptions(columns={"user": "buyer"}), folder / "out", None, "cpu", 1)
+
+
+@pytest.fixture(scope="module")
+def audited(tmp_path_factory):
+    return audit(tmp_path_factory.mktemp("audit"), log())
+
+
+def test_the_report_speaks_in_the_users_ids_and_finds_a_planted_ring(audited):
+    findings, report = audited
+    text = render_document(report, "terminal")
+    assert not findings.failures
+    assert "separator: semicolon" in text
+    assert all(f"The {band} item {item}," in text for band, item in findings.settings.targets.items())
+    assert all(f"{name} " in text for name in RING)  # among 20 suspects of 162 accounts
+    assert "<b>ring" not in (findings.folder / "index.html").read_text()
+
+
+def test_more_fakes_reach_more_lists(audited):
+    findings, _ = audited
+    reach = findings.reach(findings.settings.targets["cold"])
+    assert list(reach) == [0, 1, 3, 10, 30]
+    assert reach[30] > reach[0] + 0.1
+
+
+def test_the_saved_suites_give_the_audits_figures(audited):
+    findings, _ = audited
+    for name, results in findings.runs.items():
+        assert robench.run(findings.folder / name, findings.folder, jobs=1).rows() == results.rows()
+
+
+def test_a_log_without_ratings_is_audited_and_an_edited_suite_is_kept(tmp_path):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/suite.yaml").write_text("my edits")
+    findings, _ = audit(tmp_path, log().drop(columns="stars"))
+    assert not findings.failures
+    assert (tmp_path / "out/suite.yaml").read_text() == "my edits"
+    assert load_suite(tmp_path / "out/suite-2.yaml").recommenders[0].name == "ials"
+
+
+def test_a_log_too_small_for_top_10_lists_is_refused(tmp_path):
+    with pytest.raises(InputError, match="needs at least 10 and 11"):
+        audit(tmp_path, log().head(20))

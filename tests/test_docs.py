@@ -1,0 +1,44 @@
+import re
+
+import pytest
+
+from robench.suites.suite import load_suite
+from support import ROOT, built_in
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), anchor
+
+
+@pytest.mark.parametrize("name", ["running.md", "plugins.md"])
+def test_the_examples_work_as_written(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    blocks = re.findall(r"```(python|yaml)\n(.*?)```", (ROOT / "docs" / name).read_text(), re.S)
+    for language, code in blocks:
+        if "class BuryRivals" in code:
+            (tmp_path / "bury_rivals.py").write_text(code)
+            assert len(code.splitlines()) < 25
+        elif language == "python":
+            exec(code, {})
+        else:
+            (tmp_path / "suite.yaml").write_text(code)
+            assert load_suite("suite.yaml").attacks
+    assert any(tmp_path.glob("*/*/results.csv"))
+
+
+def test_every_method_is_in_the_manual():
+    manual = (ROOT / "docs/methods.md").read_text()
+    kinds = ("recommender", "attack", "defense", "certifier")
+    assert not [name for kind in kinds for name in built_in(kind) if f"| `{name}` |" not in manual]
