@@ -95,10 +95,10 @@ def merge(results: Sequence[Results]) -> list[Board]:
     boards: dict[str, Board] = {}
     for run in results:
         _deal(run, boards)
-    _lend_certificates(list(boards.values()))
-    for board in boards.values():
+    ordered = _join_certificates(list(boards.values()))
+    for board in ordered:
         _fill(board)
-    ordered = sorted(boards.values(), key=lambda board: (board.dataset, -len(board.cells)))
+    ordered.sort(key=lambda board: (board.dataset, -len(board.cells)))
     for board in ordered:
         board.title = _title(board, next(main for main in ordered if main.dataset == board.dataset))
     return ordered
@@ -134,14 +134,24 @@ def _scene(dataset: str, settings: dict[str, Settings]) -> str:
     return identity([dataset, settings["dataset"], settings["split"], targets])
 
 
-def _lend_certificates(boards: list[Board]) -> None:
-    """A certificate holds under every threat model, so it also goes wherever another run attacks the ensemble."""
-    certified: dict[str, list[Sourced]] = defaultdict(list)
+def _join_certificates(boards: list[Board]) -> list[Board]:
+    """A certificate holds under every threat, so a board of them moves to wherever the ensemble is attacked."""
+    hosts = [board for board in boards if any(map(_attacks_the_ensemble, board.sources))]
+    kept = []
     for board in boards:
-        certified[_scene(board.dataset, board.settings)] += [s for s in board.sources if s.record.certifier != NONE]
-    for board in boards:
-        if any(source.settings["defense"].get("name") == ENSEMBLE for source in board.sources):
-            board.sources = list(dict.fromkeys(board.sources + certified[_scene(board.dataset, board.settings)]))
+        records = [source.record for source in board.sources]
+        moves = all(record.attack == NONE for record in records) and any(record.certifier != NONE for record in records)
+        scene = _scene(board.dataset, board.settings)
+        homes = [host for host in hosts if moves and _scene(host.dataset, host.settings) == scene]
+        for host in homes:
+            host.sources += board.sources
+        if not homes:
+            kept.append(board)
+    return kept
+
+
+def _attacks_the_ensemble(source: Sourced) -> bool:
+    return source.record.attack != NONE and source.settings["defense"].get("name") == ENSEMBLE
 
 
 def _fill(board: Board) -> None:

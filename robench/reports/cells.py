@@ -79,7 +79,8 @@ def scope(contest: Contest[Entry]) -> str:
     if not contest.seeds:
         return ""
     budget = f" at {contest.budget}" if contest.budget.fake_users else ""
-    return f"{budget}, {counted(len(contest.seeds), 'seed')}"
+    attacks = f", {counted(len(contest.ordeals), 'attack')}" if isinstance(contest.ordeals[0], str) else ""
+    return f"{budget}{attacks}, {counted(len(contest.seeds), 'seed')}"
 
 
 def counted(size: int, noun: str) -> str:

@@ -52,9 +52,10 @@ def contests(entries: Mapping[Entry, Outcomes], reference: Entry | None = None) 
     blocks = [(block, [entry for entry in tried if tried[entry] >= block]) for block in _blocks(tried.values())]
     waiting = tried.keys() - {reference} or set(tried)
 
-    def merit(candidate: tuple[set[Trial], list[Entry]]) -> tuple[int, float]:
+    def merit(candidate: tuple[set[Trial], list[Entry]]) -> tuple[bool, int, float]:
         block, members = candidate
-        return len(block) * len(waiting.intersection(members)), -abs(next(iter(block)).budget.power - USUAL_POWER)
+        size = len(block) * len(waiting.intersection(members))
+        return size > 0 and len(members) > 1, size, -abs(next(iter(block)).budget.power - USUAL_POWER)
 
     found = []
     while waiting:

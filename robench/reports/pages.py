@@ -18,7 +18,6 @@ from robench.reports.cells import (
     number,
 )
 from robench.reports.certificates import certificate_blocks
-from robench.reports.contests import contests
 from robench.reports.document import Block, Bullets, Command, Document, Figure, Folded, Heading, Paragraph, Table
 from robench.reports.published import Published, published_blocks
 from robench.reports.settings import KINDS, spelled
@@ -27,7 +26,8 @@ from robench.results import NONE, Results
 
 READING = (
     "Figures are means over seeds, and ± is half of the 95% t interval. Changes are paired by seed with the undefended "
-    "clean run. Entries that the paired intervals cannot separate share a rank, marked =."
+    "clean run. Entries that the paired intervals cannot separate share a rank, marked =. Beats counts the "
+    "entries that the intervals do show to be worse."
 )
 ONE_SEED = "With one seed there are no intervals, and a rank is only the order of the values."
 AIMS = {"promote": "promote {}", "demote": "demote {}", "degrade": "lower the accuracy"}
@@ -105,8 +105,7 @@ def _victim_blocks(victim: Victim) -> Iterator[Block]:
     for contest in victim.defense_contests[:1]:
         yield from plots.defense_heat_map(victim, contest)
         yield from plots.trade_off(victim, contest)
-    for contest in contests(victim.defenses, NONE)[:1]:
-        yield from plots.anomaly_plots(victim, contest)
+    yield from plots.anomaly_plots(victim)
     yield from sweeps.by_tau(victim)
     yield from sweeps.parameter_plots(victim)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 
 from robench.reports.boards import Key
-from robench.reports.cells import metric_name, scope
+from robench.reports.cells import counted, metric_name, scope
 from robench.reports.contests import Contest, Outcomes, contests, mean_score, ordeals_at
 from robench.reports.document import HeatMap, Plot, Series
 from robench.reports.statistics import estimate
@@ -39,10 +39,10 @@ def trade_off(victim: Victim, contest: Contest[str]) -> Iterator[Plot]:
         yield Plot(caption, "Accuracy lost on clean data, %", DISTANCE, series)
 
 
-def anomaly_plots(victim: Victim, contest: Contest[str]) -> Iterator[Plot]:
+def anomaly_plots(victim: Victim) -> Iterator[Plot]:
     """One for each label that keeps a history of its scores, under the attack that is worst for it."""
     plots: dict[str, Plot] = {}
-    for defense in contest.scores:
+    for contest, defense in [(each, name) for each in contests(victim.defenses, NONE) for name in each.scores]:
         attack = contest.worst_ordeal(defense)
         records = victim.board.cells[Key(victim.name, attack, defense, budget=contest.budget)]
         histories = [records[seed].anomaly for seed in contest.seeds]
@@ -54,7 +54,7 @@ def anomaly_plots(victim: Victim, contest: Contest[str]) -> Iterator[Plot]:
                 series.append(Series(kind, range(1, len(curve) + 1), curve))
         if series:
             detector = victim.name if defense == NONE else f"{defense} on {victim.name}"
-            caption = f"Anomaly scores of {detector} by type of user, under {attack}{scope(contest)}"
+            caption = f"Anomaly scores of {detector} by type of user, under {attack} at {contest.budget}"
             plots.setdefault(records[contest.seeds[0]].defense, Plot(caption, "Epoch", "Mean anomaly score", series))
     yield from plots.values()
 
@@ -71,4 +71,9 @@ def _heat_map(
     columns = {attack: [mean_score(entries[row], contest, attack) for row in rows] for attack in attacks}
     attacks.sort(key=lambda attack: -max(score or 0 for score in columns[attack]))
     values = [[columns[attack][index] for attack in attacks] for index in range(len(rows))]
-    yield HeatMap(caption + scope(contest), [names[row] for row in rows], attacks, values)
+    yield HeatMap(
+        f"{caption} at {contest.budget}, {counted(len(contest.seeds), 'seed')}",
+        [names[row] for row in rows],
+        attacks,
+        values,
+    )

@@ -35,13 +35,12 @@ def recommender_tables(board: Board, victims: Sequence[Victim]) -> Iterator[Tabl
         samples = {name: contest.worst(name) for name in contest.scores}
         rows = [
             {RANK: rank, "Recommender": Cell(name, remark=_remark(contest, entries, name, flags))}
-            | _worst_case(contest, name)
+            | _worst_case(contest, name, beats)
             | _clean_accuracy(by_name[name], contest.seeds)
-            | {BEATS: beats}
             for name, (rank, beats) in standings(samples, flags | contest.problems, lower_is_better=True).items()
         ]
         caption = f"Undefended recommenders by the worst change in {metric_name(victims[0].metric)}{scope(contest)}"
-        yield Table(caption, rows, _coverage(contest, entries), minor=[BEATS, "Baseline"], score=WORST)
+        yield Table(caption, rows, _coverage(contest, entries), minor=["Baseline"], score=WORST)
     others: list[Row] = [
         {"Recommender": Cell(name, remark=victim.flag and f"flagged: {victim.flag}")}
         | measured(board, victim.clean, board.metrics("target_hr"), list(board.cells[victim.clean]))
@@ -69,10 +68,10 @@ def attack_table(victim: Victim, contest: Contest[str]) -> Table:
         notes = sorted({record.note for record in board.cells.get(key, {}).values()} - {""})
         row: Row = {RANK: rank, "Attack": Cell(attack, remark=unranked(barred.get(attack, "")))}
         row[victim.effect] = number(samples.get(attack, []), "+.3f")
-        rows.append(row | outcome(key) | {BEATS: beats, "Note": ", ".join(notes)})
+        rows.append(row | {BEATS: beats} | outcome(key) | {"Note": ", ".join(notes)})
     rows.append({"Attack": NONE} | outcome(victim.clean))
     caption = f"Attacks on {victim.name} by {victim.effect.lower()} in {metric_name(victim.metric)}{scope(contest)}"
-    return Table(caption, rows, _elsewhere(contest, victim.attacks), minor=[BEATS], score=victim.effect)
+    return Table(caption, rows, _elsewhere(contest, victim.attacks), minor=_spare(victim), score=victim.effect)
 
 
 def defense_table(victim: Victim, contest: Contest[str]) -> Table:
@@ -85,25 +84,30 @@ def defense_table(victim: Victim, contest: Contest[str]) -> Table:
     for defense, (rank, beats) in standings(samples, flags | contest.problems, lower_is_better=True).items():
         clean = Key(victim.name, defense=defense)
         row: Row = {RANK: rank, "Defense": Cell(defense, remark=_remark(contest, victim.defenses, defense, flags))}
-        row |= _worst_case(contest, defense)
+        row |= _worst_case(contest, defense, beats)
         row["Clean shift"] = BLANK if defense == NONE else number(victim.changes(clean, victim.metric, seeds), "+.3f")
         row["Accuracy cost"] = BLANK if defense == NONE else number(victim.accuracy_costs(defense, seeds), "+.1%")
         row |= measured(board, clean, accuracy_metrics(board), seeds, interval=False)
         if defense in samples:
             attacked = clean._replace(attack=contest.worst_ordeal(defense), budget=contest.budget)
             row |= measured(board, attacked, [AUC], seeds, interval=False)
-        rows.append(row | {BEATS: beats})
+        rows.append(row)
     caption = f"Defenses of {victim.name} by the worst distance from its clean {metric_name(victim.metric)}"
-    spare = [metric_name(name) for name in accuracy_metrics(board) if name != accuracy_metric(board, victim.clean)]
     return Table(
-        caption + scope(contest), rows, _coverage(contest, victim.defenses), minor=[BEATS, *spare], score=WORST
+        caption + scope(contest), rows, _coverage(contest, victim.defenses), minor=[BEATS, *_spare(victim)], score=WORST
     )
 
 
-def _worst_case(contest: Contest[str], entry: str) -> Row:
+def _spare(victim: Victim) -> list[str]:
+    """The measures of accuracy other than the one that the recommender is judged by."""
+    own = accuracy_metric(victim.board, victim.clean)
+    return [metric_name(metric) for metric in accuracy_metrics(victim.board) if metric != own]
+
+
+def _worst_case(contest: Contest[str], entry: str, beats: Cell) -> Row:
     if entry not in contest.scores:
-        return {WORST: BLANK, "Under": BLANK}
-    return {WORST: number(contest.worst(entry)), "Under": contest.worst_ordeal(entry)}
+        return {WORST: BLANK, BEATS: BLANK, "Under": BLANK}
+    return {WORST: number(contest.worst(entry)), BEATS: beats, "Under": contest.worst_ordeal(entry)}
 
 
 def _clean_accuracy(victim: Victim, seeds: Sequence[int]) -> Row:

@@ -76,5 +76,5 @@ def test_other_cutoffs_add_to_a_cell():
 def test_certificates_follow_the_attacks_on_their_ensemble():
     attacks = run(CLEAN, cell([0.1, 0.2], "random", "ensemble"), threat={"profile_size": 50})
     boards = merge([run(CLEAN, curve("pore", {0: 0.3})), attacks, run(CLEAN, ATTACKED, threat={"profile_size": 9})])
-    certified = {board.settings["threat"]["profile_size"] for board in boards if board.methods["certifier"]}
-    assert certified == {15, 50}
+    certifiers = {board.settings["threat"]["profile_size"]: list(board.methods["certifier"]) for board in boards}
+    assert certifiers == {50: ["pore"], 9: []}
