@@ -34,4 +34,9 @@ def robench_defenses() -> list[Entry]:
             "fap", f"{__name__}.fap:Fap", "Spreads suspicion from labelled fakes over the rating graph, then deletes"
         ),
         Entry("vat", f"{__name__}.vat:Vat", "Adversarial training with more noise for the users who are fitted well"),
+        Entry(
+            "bloc-filter",
+            f"{__name__}.bloc_filter:BlocFilter",
+            "Deletes the blocs of similar users that move an item, with no labels and no quota",
+        ),
     ]

@@ -19,7 +19,14 @@ class Filter(Defense):
 
     def fit(self, recommender: Recommender, data: TrainingData) -> Model:
         suspicion = self.suspicion(data)
+        return Model(recommender.fit(data.without_users(self._removed(suspicion))).scores, suspicion)
+
+    def rating_weights(self, data: TrainingData, ranking: bool) -> np.ndarray:
+        """This makes a filter a ``Screen``, which attacks can adapt to."""
+        return ~self._removed(self.suspicion(data))[data.train.users]
+
+    def _removed(self, suspicion: np.ndarray) -> np.ndarray:
         suspects = np.argsort(-suspicion, kind="stable")[: int(self.share * len(suspicion))]
         removed = np.zeros(len(suspicion), dtype=bool)
         removed[suspects] = suspicion[suspects] > 0
-        return Model(recommender.fit(data.without_users(removed)).scores, suspicion)
+        return removed
