@@ -4,7 +4,7 @@ datasets: [yelpchi]
 recommenders: [graphrfi]
 attacks: [random, average, popular, poisont, trial, metac]
 threat:
-  power: [0.003, 0.01, 0.02]
+  power: [0.003, 0.01]
   profile_size: 15
   targets: 5
   tau: 0.3

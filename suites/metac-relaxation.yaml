@@ -9,7 +9,7 @@ attacks:
   - {name: metac, dense_share: 1, temperature: 1, label: metac-paper}
   - {name: metac, dense_share: 0, label: metac-sparse}
 threat:
-  power: [0.003, 0.01, 0.02]
+  power: [0.003, 0.01]
   profile_size: 15
   targets: 5
   tau: 0.3

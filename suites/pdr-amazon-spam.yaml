@@ -11,4 +11,4 @@ threat:
   profile_size: 15
   targets: 5
   tau: 0.3
-seeds: [0, 1]
+seeds: [0]

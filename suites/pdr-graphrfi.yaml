@@ -5,7 +5,7 @@ recommenders: [graphrfi]
 attacks: [metac]
 defenses: [remove-anomaly, adversarial-training, hard-label, pdr]
 threat:
-  power: [0.003, 0.01, 0.02]
+  power: [0.003, 0.01]
   profile_size: 15
   targets: 5
   tau: 0.3

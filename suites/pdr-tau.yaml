@@ -8,5 +8,5 @@ threat:
   power: 0.01
   profile_size: 15
   targets: 5
-  tau: [0, 0.3, 0.6, 0.9]
+  tau: [0, 0.3, 0.9]
 seeds: [0, 1, 2, 3, 4]

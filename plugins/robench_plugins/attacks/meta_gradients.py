@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import torch
 from torch import Tensor
@@ -101,10 +102,8 @@ def summed_gradient(
 
     def add_gradient(network: Network) -> float:
         assert isinstance(network, RatingGraph)
-        inbox = soft_inbox(network, soft, surrogate.context.train.n_users)
-        total.add_(
-            torch.autograd.grad(loss(lambda users: network.scores_given(users, inbox)), by, retain_graph=True)[0]
-        )
+        score = partial(network.scores_given, item_inbox=soft_inbox(network, soft, surrogate.context.train.n_users))
+        total.add_(torch.autograd.grad(loss(score), by, retain_graph=True)[0])
         return 0.0
 
     surrogate.resume(profiles, epochs, add_gradient)
