@@ -12,7 +12,7 @@ from robench.reports.document import Block, Cell, Plot, Series, Table
 from robench.reports.victims import flag, problem_of
 from robench.results import NONE
 
-MOST_COLUMNS = 5
+USUAL_E = (0, 1, 2, 5, 10)  # a table has room for so many, and prefers these
 E_LABEL = "Fake users, e"
 Curves = dict[Key, list[int]]  # by the key of a certifier's cell for e = 0, its values of e
 
@@ -53,8 +53,7 @@ def _table(board: Board, contest: Contest[Key], top: int, name: str) -> Table:
         for key, scores in contest.scores.items()
     }
     barred = {key: reason for key in samples if (reason := flag(board, key))} | contest.problems
-    # Certificates fade quickly, so the small values of e say the most.
-    shown = contest.ordeals[:MOST_COLUMNS]
+    shown = sorted(sorted(contest.ordeals, key=lambda e: e not in USUAL_E)[: len(USUAL_E)])
     rows: list[Row] = []
     for key, (rank, _) in standings(samples, barred).items():
         row: Row = {RANK: rank, "Certifier": Cell(_name(key), remark=unranked(barred.get(key, "")))}

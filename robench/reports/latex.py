@@ -22,6 +22,7 @@ ESCAPES = {
     "`": r"\textasciigrave{}",
     "±": r"$\pm$",
 }
+MOST_COLUMNS = 9  # a table with more is set smaller
 LONGEST_LINE = 40  # a column with longer text wraps
 WRAPPING_WIDTH = 0.6  # the share of the page for all such columns
 
@@ -51,7 +52,10 @@ def _table(table: Table) -> str:
     header, *body = (" & ".join(row) + r" \\" for row in rows)
     opening = [rf"\begin{{longtable}}[l]{{{layout}}}", rf"\caption{{{_escaped(table.caption)}}}\\"]
     head = [r"\toprule", header, r"\midrule"]
-    return "\n".join([*opening, *head, r"\endfirsthead", *head, r"\endhead", *body, r"\bottomrule", r"\end{longtable}"])
+    lines = [*opening, *head, r"\endfirsthead", *head, r"\endhead", *body, r"\bottomrule", r"\end{longtable}"]
+    if len(columns) > MOST_COLUMNS:
+        lines = [r"{\scriptsize\setlength{\tabcolsep}{3pt}", *lines, "}"]
+    return "\n".join(lines)
 
 
 def _cell(cell: Cell) -> str:

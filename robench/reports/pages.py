@@ -131,7 +131,8 @@ def _every_cell(board: Board, studied: Sequence[Victim]) -> Table:
     metrics = [*board.metrics("target_hr"), *accuracy_metrics(board), rankings.AUC]
     metrics += board.metrics("certified_precision") + board.metrics("certified_target_hr")
     rows = []
-    for key, records in sorted(board.cells.items(), key=lambda cell: cell[0]._replace(tau=cell[0].tau or 0)):
+    for key in sorted(board.cells, key=_clean_first):
+        records = board.cells[key]
         victim, seeds = by_name[key.recommender], [seed for seed in records if records[seed].status == "ok"]
         compared = key != victim.clean and key.certifier == NONE
         unfinished = Counter(record.status for record in records.values() if record.status != "ok")
@@ -142,6 +143,10 @@ def _every_cell(board: Board, studied: Sequence[Victim]) -> Table:
         row |= measured(board, key, metrics, seeds)
         rows.append(row | {"Without result": listed(f"{size} {status}" for status, size in unfinished.items())})
     return Table("Every cell, over the seeds that it has", rows)
+
+
+def _clean_first(key: Key) -> tuple[object, ...]:
+    return *("" if name == NONE else name for name in key[: len(KINDS)]), key.budget, key.tau or 0
 
 
 def _provenance(board: Board) -> Iterator[Block]:

@@ -8,8 +8,9 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
 from robench.errors import InputError
 from robench.reports.boards import Board, Budget, Key
-from robench.reports.cells import Row, counted, described, metric_name, number, style_of
+from robench.reports.cells import Row, described, listed, measured, metric_name, number, style_of
 from robench.reports.document import Block, Cell, Folded, Table
+from robench.reports.victims import accuracy_metric
 from robench.results import NONE
 
 
@@ -46,9 +47,12 @@ def published_blocks(board: Board, figures: Sequence[Published]) -> Iterator[Blo
     matches = [(figure, *_ours(board, figure)) for figure in figures if figure.dataset == board.dataset]
     repeated = [figure for figure, _, values in matches if values and (figure.attack, figure.certifier) != (NONE, NONE)]
     for source in dict.fromkeys(figure.source for figure in repeated):
-        rows = [_row(figure, key, values) for figure, key, values in matches if figure.source == source]
-        note = "The paper has its own split, targets and code, so expect the same trend and not the same figure."
-        yield Folded(f"{source} ({counted(len(rows), 'figure')})", [Table(f"Beside {source}", rows, note)])
+        rows = [_row(board, figure, key, values) for figure, key, values in matches if figure.source == source]
+        # What all rows have in common goes into the caption, so that the figures fit on a phone.
+        common = {name: rows[0][name] for name in ("Metric", "Recommender") if len({row[name] for row in rows}) == 1}
+        rows = [{name: cell for name, cell in row.items() if name not in common} for row in rows]
+        note = "The paper has its own split, targets and code."
+        yield Folded(source, [Table(listed([source, *common.values()]), rows, note)])
 
 
 def _ours(board: Board, figure: Published) -> tuple[Key, list[float]]:
@@ -58,13 +62,15 @@ def _ours(board: Board, figure: Published) -> tuple[Key, list[float]]:
     for key, records in board.cells.items():
         same_budget = key.budget.power == figure.power if figure.power else key.budget.fake_users == figure.fake_users
         if same_budget and key._replace(budget=wanted.budget) == wanted:
-            return wanted, board.values(key, figure.metric, list(records))
+            return key, board.values(key, figure.metric, list(records))
     return wanted, []
 
 
-def _row(figure: Published, key: Key, values: list[float]) -> Row:
+def _row(board: Board, figure: Published, key: Key, values: list[float]) -> Row:
+    accuracy = measured(board, key, [accuracy_metric(board, key)], list(board.cells[key])) if values else {}
     return described(key) | {
         "Metric": metric_name(figure.metric),
         "Paper": number([figure.value], style_of(figure.metric)),
         "Ours": number(values, style_of(figure.metric)) if values else Cell("not run"),
+        **{f"Our {name}": cell for name, cell in accuracy.items()},
     }
