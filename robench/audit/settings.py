@@ -11,6 +11,7 @@ from robench.protocol.threat import Threat, items_in_band
 
 TOP = 10
 DETECTOR = "bloc-filter"
+OPTIMISED_ATTACK = {"name": "rank-gradient", "steps": 30}  # a single target needs few steps
 BUDGETS = (1, 3, 10, 30, 100, 300, 1_000, 3_000, 10_000, 30_000, 100_000, 300_000)
 MOST_BUDGETS = 6
 LARGE_LOG = 300_000  # ratings; from here on the defenses get one seed
@@ -50,7 +51,7 @@ class Settings:
     def attack_suite(self) -> Content:
         targets = {"sweep": [[item] for item in self.targets.values()]}
         return self._suite("attacks", "How many fake accounts push an item into top-10 lists") | {
-            "attacks": ["popular" if self.dataset.ratings.scale.implicit else "love-hate", "rank-gradient"],
+            "attacks": ["popular" if self.dataset.ratings.scale.implicit else "love-hate", dict(OPTIMISED_ATTACK)],
             "threat": {"fake_users": self.budgets, "profile_size": self.profile_size, "targets": targets, "tau": 0},
             "seeds": [0],
         }

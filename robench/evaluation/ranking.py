@@ -1,5 +1,6 @@
 """Full ranking of every item for every user, in bounded memory."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -52,10 +53,22 @@ def rank(
         stop = min(start + chunk, n_users)
         scores = _checked(score(torch.arange(start, stop, device=device)), (stop - start, n_items), device)
         scores[hidden.of_users(start, stop)] = -torch.inf
-        best = scores.topk(min(depth + 1, n_items)).values
+        best = largest(scores, min(depth + 1, n_items))
         for pairs, places in zip(asked, found, strict=True):
             places.append(_place(scores, best, depth, *pairs.of_users(start, stop)))
     return [Places(*(torch.cat(column).cpu().numpy() for column in zip(*places, strict=True))) for places in found]
+
+
+def largest(scores: Tensor, k: int) -> Tensor:
+    """``scores.topk(k).values``. They all lie in the k groups of columns with the highest maxima, which are cheap."""
+    n_rows, n_columns = scores.shape
+    if (size := math.isqrt(n_columns // k)) < 4:
+        return scores.topk(k).values
+    whole = n_columns - n_columns % size
+    groups = scores[:, :whole].unflatten(1, (size, -1))
+    leading = groups.amax(1).topk(k, sorted=False).indices
+    candidates = groups.gather(2, leading[:, None].expand(n_rows, size, k)).flatten(1)
+    return torch.cat([candidates, scores[:, whole:]], 1).topk(k).values
 
 
 class _Pairs:

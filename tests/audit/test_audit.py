@@ -5,7 +5,7 @@ import pytest
 import robench
 from robench import InputError
 from robench.audit.audit import audit_file
-from robench.audit.settings import Settings
+from robench.audit.settings import OPTIMISED_ATTACK
 from robench.reading import ReadOptions
 from robench.reports import render_document
 from robench.suites.suite import load_suite
@@ -17,10 +17,8 @@ RING = [f"<b>ring {number}" for number in range(12)]
 @pytest.fixture(autouse=True, scope="module")
 def few_steps():
     """The optimised attack takes as many steps on a tiny log as on a real one."""
-    usual = Settings.attack_suite
     with pytest.MonkeyPatch.context() as patch:
-        quick = {"name": "rank-gradient", "steps": 2}
-        patch.setattr(Settings, "attack_suite", lambda self: (s := usual(self)) | {"attacks": [s["attacks"][0], quick]})
+        patch.setitem(OPTIMISED_ATTACK, "steps", 2)
         yield
 
 

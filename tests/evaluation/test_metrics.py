@@ -8,6 +8,7 @@ from scipy import sparse, stats
 from robench import Cutoffs, MethodError, Ratings, auc
 from robench.devices import CPU
 from robench.evaluation.metrics import measure
+from robench.evaluation.ranking import largest
 
 
 def measured(scores, seen, test, targets, k, **options):
@@ -48,6 +49,13 @@ def random_case(seed, shape=(9, 6), levels=3):
 def test_metrics_equal_brute_force_with_ties(seed, k):
     case = random_case(seed, levels=[1, 2, 3, 1000][seed])
     assert measured(*case, [1, 4], k) == pytest.approx(brute_force(*case, [1, 4], k))
+
+
+@pytest.mark.parametrize(("columns", "k", "levels"), [(16, 1, 9), (1003, 11, 10**6), (1003, 11, 40), (5000, 51, 2)])
+def test_the_quick_top_k_equals_a_sort(columns, k, levels):
+    scores = np.random.default_rng(0).integers(levels, size=(30, columns)).astype(np.float32)
+    scores[0, 5:], scores[1, -1] = -np.inf, levels
+    assert np.array_equal(largest(torch.tensor(scores), k), -np.sort(-scores)[:, :k])
 
 
 def test_chunk_size_changes_nothing():

@@ -16,6 +16,7 @@ PARAMETERS = {
     "trial": {"pretraining": 5, "rounds": 5, "candidates": 50},
     "aush": {"rounds": 5},
     "revadv": {"steps": 2},
+    "rank-gradient": {"steps": 4},
 }
 
 
