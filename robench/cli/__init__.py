@@ -3,6 +3,7 @@
 import atexit
 import errno
 import gc
+import io
 import sys
 from typing import NoReturn
 
@@ -42,6 +43,8 @@ def main() -> None:
     # Importing torch makes a million objects that live to the end. Scanning them takes a quarter of a short run.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a terminal may lack the letters of an id
     for problem in installed().problems:
         print(f"warning: {problem}", file=sys.stderr)
     try:

@@ -49,8 +49,10 @@ def run(
 
 
 def exit_on_failure(reasons: set[str]) -> None:
+    from robench.reports.document import printable
+
     for reason in sorted(reasons):
-        print(f"failed: {reason}", file=sys.stderr)
+        print(f"failed: {printable(reason)}", file=sys.stderr)
     if reasons:
         raise typer.Exit(1)
 

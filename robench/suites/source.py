@@ -12,6 +12,7 @@ import yaml
 from robench.errors import InputError, explain
 
 MAX_BYTES = 1_000_000
+LOOK_ALIKES = {"\t": "use spaces, not tabs", "\xa0": "use plain spaces, not the no-break ones that the file has"}
 
 
 class _Loader(yaml.SafeLoader):
@@ -81,13 +82,14 @@ def plain_key(key: object) -> str:
 def read_yaml(path: Path) -> tuple[Any, Place]:
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is over 1 MB, too large for a suite. For a ratings file, use: robench audit FILE")
+    content = path.read_bytes()
     try:
-        loader = _Loader(path.read_bytes())
+        loader = _Loader(content)
         node = loader.get_single_node()
         return node and loader.construct_document(node), Place(str(path), path.parent, node)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        hint = ": use spaces, not tabs" if r"'\t'" in str(error.problem) else ""
+        hint = "".join(f"; {advice}" for mark, advice in LOOK_ALIKES.items() if mark.encode() in content)
         raise InputError(f"{path}{line}: not valid YAML: {error.problem}{hint}") from None
     except yaml.YAMLError:
         raise InputError(f"{path} is not plain UTF-8 text: save it as UTF-8") from None

@@ -94,6 +94,7 @@ def test_utf16_means_the_same(load):
         (BASE + "seeds: [-1]", "seeds"),
         (BASE + "datasets: [ml-1m]", "line 3: not valid YAML: the key 'datasets' is repeated"),
         (BASE + "threat:\n\tpower: 1", "use spaces, not tabs"),
+        ("name:\xa0x\n" + BASE, "no-break"),
         (BASE + "name: !!python/object/apply:print [1]", "not valid YAML"),
         ("datasets: [synthetic]", "recommenders: a suite needs at least one"),
         ("", "datasets: a suite needs at least one"),
