@@ -38,6 +38,7 @@ def defenses_by_power(victim: Victim) -> Iterator[Table]:
             | {str(budget): _score(contest, defense) for budget, contest in columns.items()}
             | _accuracy(victim, Key(victim.name, defense=defense), main.seeds)
             for defense in _in_order(victim.defenses, main, lower_is_better=True)
+            if any(defense in contest.scores | contest.problems for contest in columns.values())
         ]
         yield Table(f"Worst case of {victim.name} by attack power", rows, _caveat(columns))
 
