@@ -1,0 +1,27 @@
+# Every method once on a small log, for test_pinned.py.
+base:
+  datasets: [{name: synthetic, users: 200, items: 60}]
+  recommenders: [mf]
+  threat: {power: 0.1, targets: 3}
+  cutoffs: {target: [10, 25]}
+  seeds: [100]
+parts:
+  - recommenders: [graphrfi, item-knn, bpr, ncf, lightgcn, ials, ease, mult-vae, item-mean, most-popular]
+  - attacks:
+      - random
+      - average
+      - popular
+      - segment
+      - poisont
+      - metac
+      - {name: trial, pretraining: 20, rounds: 10, candidates: 100}
+      - {name: revadv, steps: 3}
+      - {name: aush, rounds: 10}
+      - {name: rank-gradient, steps: 5}
+  - attacks: [love-hate]
+    defenses: [remove-anomaly, hard-label, pdr, adversarial-training, vat, pca-filter, fap, bloc-filter]
+  - recommenders: [item-knn, bpr]
+    defenses: [{name: ensemble, sample_users: 20, models: 200}]
+    certifiers:
+      - {name: pore, sample_users: 20, base_top: 5, models: 3000, bounds: conditional, fake_users: [0, 1]}
+      - {name: bagging, sample_users: 20, base_top: 5, models: 3000, fake_users: [0, 1]}

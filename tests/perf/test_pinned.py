@@ -1,0 +1,35 @@
+"""A speed-up must not change results. If a change is meant to, run this file as a script to pin them anew."""
+
+import json
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pytest
+import yaml
+
+import robench
+
+SUITE, PINNED = (Path(__file__).with_name(name) for name in ("pinned.yaml", "pinned.json"))
+TOLERANCE = 0.002  # for the rounding of other processors
+
+
+def measure():
+    """Each list of methods replaces its part of the base suite in turn, since crossing them all would be slow."""
+    content = yaml.safe_load(SUITE.read_text())
+    with TemporaryDirectory() as folder:
+        runs = [robench.run(content["base"] | part, folder, device="cpu", jobs=1) for part in content["parts"]]
+    return {
+        f"{record.recommender} {record.attack} {record.defense} {record.certifier} {record.fake_users}": record.metrics
+        for results in runs
+        for record in results.records
+    }
+
+
+def test_the_metrics_are_the_pinned_ones():
+    pinned = json.loads(PINNED.read_text())
+    assert measure() == {cell: pytest.approx(metrics, abs=TOLERANCE) for cell, metrics in pinned.items()}
+
+
+if __name__ == "__main__":
+    lines = (f"{json.dumps(cell)}: {json.dumps(metrics)}" for cell, metrics in measure().items())
+    PINNED.write_text("{\n" + ",\n".join(lines) + "\n}\n")
