@@ -13,6 +13,6 @@ certifiers:
     base_top: 20
     models: 1000000
     bounds: conditional
-    fake_users: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 15, 20]
+    fake_users: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10]
   - {<<: *strong, label: pore-strong-paper-bounds, bounds: paper}
 seeds: [0, 1, 2]

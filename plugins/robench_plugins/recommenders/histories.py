@@ -13,7 +13,12 @@ class Histories:
 
     def of(self, users: Tensor) -> tuple[Tensor, Tensor]:
         """For each rating of these users, the user's position in `users` and the item."""
+        owners, rows = self.rows_of(users)
+        return owners, self.items[rows]
+
+    def rows_of(self, users: Tensor) -> tuple[Tensor, Tensor]:
+        """The same with the rating's place in the log instead of its item."""
         counts = self.counts[users]
         owners = torch.repeat_interleave(counts)
         shifts = self.starts[users] - (counts.cumsum(0) - counts)
-        return owners, self.items[shifts[owners] + torch.arange(len(owners), device=users.device)]
+        return owners, shifts[owners] + torch.arange(len(owners), device=users.device)

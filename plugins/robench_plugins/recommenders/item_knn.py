@@ -1,8 +1,10 @@
 """Item-based recommendation."""
 
+from typing import Literal
+
 import numpy as np
 import torch
-from pydantic import PositiveFloat
+from pydantic import PositiveFloat, PositiveInt
 from torch import Tensor
 
 from robench import Model, Ratings, Recommender, TrainingData, require_memory
@@ -21,10 +23,17 @@ class ItemKnn(Recommender):
 
     Departures: ratings are first mapped to 1..5, so that any scale gives positive weights. Age counts from the user's
     own last rating and not the log's, which gives the same ranking and which no other user can move.
+
+    `similarity: cosine, neighbours: 10` is more accurate on MovieLens, quicker, and needs no items x items matrix. Only
+    the paper's form runs on CUDA and has a fast path for votes.
     """
 
     half_life: PositiveFloat | None = 30.0
     """The age in days at which a rating has half its weight, or null for no decay. It needs timestamps to matter."""
+    similarity: Literal["jaccard", "cosine"] = "jaccard"
+    """How two items' sets of raters are compared."""
+    neighbours: PositiveInt | None = None
+    """Let each rated item add only to so many of its most similar items, or null for all, as in the paper."""
 
     def weights(self, train: Ratings) -> np.ndarray:
         """One per rating, each a function of its own user's row alone."""
@@ -37,24 +46,17 @@ class ItemKnn(Recommender):
 
     def fit(self, data: TrainingData) -> Model:
         train = data.train
-        require_memory(4 * train.n_items**2, f"item-knn on {train.n_items:,} items", data.device)
-        if data.device.type != "cpu":
+        if self.neighbours:
+            return self._from_nearest(train, min(self.neighbours, train.n_items))
+        device = data.device if self.similarity == "jaccard" else torch.device("cpu")
+        require_memory(4 * train.n_items**2, f"item-knn on {train.n_items:,} items without `neighbours`", device)
+        if device.type != "cpu":
             return Model(batched_scores(data, self.weights(train)))
-        from robench_plugins.recommenders.item_knn_kernels import BLOCK, fill_scores, fill_similarity
+        return self._from_all(train)
 
-        profiles, raters = self._profiles(train), train.interactions().tocsc()
-        similarity = np.empty((-(-train.n_items // BLOCK), train.n_items, BLOCK), dtype=np.float32)
-        pattern = raters.indptr.astype(np.int64), raters.indices.astype(np.uint32)
-        fill_similarity(pattern, train.n_users, _counter(train.item_counts.max()), similarity)
-
-        def scores(users: Tensor) -> Tensor:
-            padded = np.empty((len(users), BLOCK * len(similarity)), dtype=np.float32)
-            fill_scores(profiles, np.arange(train.n_users)[users.cpu().numpy()], similarity, padded)
-            return torch.from_numpy(padded[:, : train.n_items])
-
-        return Model(scores)
-
-    def vote(self, data: TrainingData, samples: np.ndarray, seeds: np.ndarray, top: int) -> np.ndarray:
+    def vote(self, data: TrainingData, samples: np.ndarray, seeds: np.ndarray, top: int) -> np.ndarray | None:
+        if self.neighbours or self.similarity != "jaccard":
+            return None
         if data.device.type != "cpu":
             return batched_votes(data, self.weights(data.train), samples, top)
         from robench_plugins.recommenders.item_knn_kernels import fill_votes
@@ -63,9 +65,49 @@ class ItemKnn(Recommender):
         fill_votes(self._profiles(data.train), samples, data.train.n_items, _counter(samples.shape[1]), votes)
         return votes
 
+    def _from_all(self, train: Ratings) -> Model:
+        from robench_plugins.recommenders.item_knn_kernels import BLOCK, fill_scores, fill_similarity
+
+        profiles = self._profiles(train)
+        similarity = np.empty((-(-train.n_items // BLOCK), train.n_items, BLOCK), dtype=np.float32)
+        fill_similarity(*self._comparison(train), similarity)
+
+        def scores(users: Tensor) -> Tensor:
+            padded = np.empty((len(users), BLOCK * len(similarity)), dtype=np.float32)
+            fill_scores(profiles, _in_range(users, train), similarity, padded)
+            return torch.from_numpy(padded[:, : train.n_items])
+
+        return Model(scores)
+
+    def _from_nearest(self, train: Ratings, count: int) -> Model:
+        from robench_plugins.recommenders.item_knn_kernels import add_nearest_scores, fill_nearest
+
+        require_memory(16 * train.n_items * count, f"item-knn with {count:,} neighbours")
+        profiles, nearest = self._profiles(train), np.empty((train.n_items, count), dtype=np.int32)
+        similarity = np.empty(nearest.shape, dtype=np.float32)
+        fill_nearest(*self._comparison(train), nearest, similarity)
+
+        def scores(users: Tensor) -> Tensor:
+            sums = np.zeros((len(users), train.n_items), dtype=np.float32)
+            add_nearest_scores(profiles, _in_range(users, train), nearest, similarity, sums)
+            return torch.from_numpy(sums)
+
+        return Model(scores)
+
     def _profiles(self, train: Ratings) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         return train.indptr, train.items.view(np.uint32), self.weights(train)
 
+    def _comparison(self, train: Ratings) -> tuple[tuple[np.ndarray, np.ndarray], bool, int, np.unsignedinteger]:
+        """What the kernels need to compare items."""
+        by_item = train.interactions().tocsc()
+        raters = by_item.indptr.astype(np.int64), by_item.indices.astype(np.uint32)
+        return raters, self.similarity == "cosine", train.n_users, _counter(train.item_counts.max())
+
+
+def _in_range(users: Tensor, train: Ratings) -> np.ndarray:
+    """The kernels check no index, so NumPy does."""
+    return np.arange(train.n_users)[users.cpu().numpy()]
+
 
 def _counter(most: int) -> np.unsignedinteger:
-    return np.uint16(0) if most < 2**16 else np.uint32(0)
+    return np.min_scalar_type(most).type(0)

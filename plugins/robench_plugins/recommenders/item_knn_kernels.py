@@ -19,12 +19,13 @@ from robench_plugins.recommenders.voting_kernels import (
 )
 
 BLOCK = 64
+CACHE_LINE = 64  # bytes; a row that starts on one is read from four lines and not five
 Pattern = tuple[np.ndarray, np.ndarray]
 Weighted = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 @kernel
-def _jaccard_block(raters: Pattern, first: int, marks: np.ndarray, out: np.ndarray) -> None:
+def _similarity_block(raters: Pattern, cosine: bool, first: int, marks: np.ndarray, out: np.ndarray) -> None:
     """Fill ``out[i, k]`` with the similarity of items i and first + k, and ``marks[u, k]`` if u rated the latter."""
     starts, users = raters
     sizes = np.ones(BLOCK, dtype=np.float32)  # never 0, so that no union is empty
@@ -33,11 +34,16 @@ def _jaccard_block(raters: Pattern, first: int, marks: np.ndarray, out: np.ndarr
         sizes[item - first] = max(1, starts[item + 1] - starts[item])
         for at in range(starts[item], starts[item + 1]):
             marks[users[at], item - first] = 1
+    inverse_norms = np.float32(1) / np.sqrt(sizes)
     for item in range(len(out)):
         common = zeros(marks, BLOCK)
         for at in range(np.uint64(starts[item]), np.uint64(starts[item + 1])):
             common += load(marks, BLOCK * users[at], BLOCK)
-        store(out, BLOCK * item, common / (load(sizes, 0, BLOCK) + (starts[item + 1] - starts[item]) - common))
+        size = starts[item + 1] - starts[item]
+        if cosine:
+            store(out, BLOCK * item, common * load(inverse_norms, 0, BLOCK) * (1 / np.sqrt(max(1, size))))
+        else:
+            store(out, BLOCK * item, common / (load(sizes, 0, BLOCK) + size - common))
 
 
 @inlined
@@ -50,11 +56,11 @@ def _block_scores(profiles: Weighted, user: int, similarity: np.ndarray) -> obje
 
 
 @kernel
-def fill_similarity(raters: Pattern, n_users: int, counter: np.unsignedinteger, out: np.ndarray) -> None:
+def fill_similarity(raters: Pattern, cosine: bool, n_users: int, counter: np.unsignedinteger, out: np.ndarray) -> None:
     """``out`` has shape (blocks, items, BLOCK)."""
     marks = np.full((n_users, BLOCK), counter)
     for block in range(len(out)):
-        _jaccard_block(raters, BLOCK * block, marks, out[block])
+        _similarity_block(raters, cosine, BLOCK * block, marks, out[block])
 
 
 @kernel
@@ -64,6 +70,44 @@ def fill_scores(profiles: Weighted, users: np.ndarray, similarity: np.ndarray, o
         columns = similarity[block]
         for row, user in enumerate(users):
             store(out, row * out.shape[1] + BLOCK * block, _block_scores(profiles, user, columns))
+
+
+@kernel
+def fill_nearest(
+    raters: Pattern,
+    cosine: bool,
+    n_users: int,
+    counter: np.unsignedinteger,
+    nearest: np.ndarray,
+    similarity: np.ndarray,
+) -> None:
+    """Each item's most similar other items, padded with -1, and their similarities."""
+    marks, block = np.full((n_users, BLOCK), counter), np.empty((len(nearest), BLOCK), dtype=np.float32)
+    vacant = rank_key(np.float32(0), 0)
+    best = np.full(nearest.shape, vacant)
+    for first in range(0, len(nearest), BLOCK):
+        _similarity_block(raters, cosine, first, marks, block)
+        for item in range(len(nearest)):
+            if rank_key(largest(load(block, BLOCK * item, BLOCK)), 0) > best[item, -1]:
+                for lane in range(BLOCK):
+                    if first + lane != item:
+                        offer(best, item, rank_key(block[item, lane], first + lane))
+    read_items(best, vacant, nearest)
+    for item in range(len(nearest)):
+        for place in range(nearest.shape[1]):
+            similarity[item, place] = np.int32(best[item, place] >> 32).view(np.float32)
+
+
+@kernel
+def add_nearest_scores(
+    profiles: Weighted, users: np.ndarray, nearest: np.ndarray, similarity: np.ndarray, out: np.ndarray
+) -> None:
+    starts, items, weights = profiles
+    for row, user in enumerate(users):
+        for at in range(starts[user], starts[user + 1]):
+            item, weight = items[at], weights[at]
+            for place in range(nearest.shape[1]):
+                out[row, nearest[item, place]] += weight * similarity[item, place]  # padding adds 0
 
 
 @kernel
@@ -125,11 +169,13 @@ def _vote(profiles: Weighted, sample: np.ndarray, n_items: int, counter: np.unsi
     group_of, member_starts, members = _twins(profiles, sample, n_items)
     n_groups = len(member_starts) - 1
     merged, raters = _merged(profiles, sample, group_of, n_groups)
-    marks, similarity = np.full((len(sample), BLOCK), counter), np.empty((n_groups, BLOCK), dtype=np.float32)
+    marks, room = np.full((len(sample), BLOCK), counter), np.empty((n_groups + 1) * BLOCK, dtype=np.float32)
+    similarity = room[-np.int64(room.ctypes.data) % CACHE_LINE // 4 :][: n_groups * BLOCK].reshape(n_groups, BLOCK)
     vacant = rank_key(np.float32(-1), 0)
     best, scores = np.full(votes.shape, vacant), np.empty(BLOCK, dtype=np.float32)
+    cosine = np.bool_(False)  # not a literal, which would compile the block again
     for first in range(0, n_groups, BLOCK):
-        _jaccard_block(raters, first, marks, similarity)
+        _similarity_block(raters, cosine, first, marks, similarity)
         for row in range(len(sample)):
             lanes = _block_scores(merged, row, similarity)
             lanes = lanes - (lanes + lanes + 2) * load(marks, BLOCK * row, BLOCK)  # rated items fall below -1

@@ -7,13 +7,11 @@ import torch
 from torch import Tensor
 
 from robench import TrainingData, free_memory, require_memory
+from robench_plugins.recommenders.histories import Histories
 
+# SplitMix64's constants, as the signed integers with the same bits.
 STRIDE, FIRST_MIXER, SECOND_MIXER = (
-    np.array(  # of SplitMix64
-        [0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB], dtype=np.uint64
-    )
-    .view(np.int64)
-    .tolist()
+    bits - 2**64 for bits in (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB)
 )
 
 
@@ -26,19 +24,16 @@ def random_bits(seeds: Tensor, places: Tensor) -> Tensor:
     return folded(folded(folded(seeds + (places + 1) * STRIDE, 30) * FIRST_MIXER, 27) * SECOND_MIXER, 31)
 
 
-class DenseRows:
+class DenseRows(Histories):
     """Users' rows of a matrix that has one value per training rating."""
 
     def __init__(self, data: TrainingData, values: np.ndarray) -> None:
-        train = data.train
-        self.starts, self.counts = data.tensor(train.indptr), data.tensor(train.user_counts)
-        self.items, self.values, self.n_items = data.tensor(train.items), data.tensor(values), train.n_items
+        super().__init__(data)
+        self.values, self.n_items = data.tensor(values), data.train.n_items
 
     def __call__(self, users: Tensor) -> Tensor:
-        lengths = self.counts[users]
-        rows = torch.repeat_interleave(lengths)
-        at = torch.arange(len(rows), device=users.device) + (self.starts[users] - lengths.cumsum(0) + lengths)[rows]
-        return self.values.new_zeros(len(users), self.n_items).index_put_((rows, self.items[at]), self.values[at])
+        owners, at = self.rows_of(users)
+        return self.values.new_zeros(len(users), self.n_items).index_put_((owners, self.items[at]), self.values[at])
 
 
 def best_items(scores: Tensor, hidden: Tensor, top: int) -> Tensor:

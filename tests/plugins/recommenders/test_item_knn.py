@@ -17,10 +17,13 @@ def data():
     return TrainingData.of(train.select((train.users % 17 > 0) & (train.items % 19 > 0)))
 
 
-def by_definition(train, users):
+def by_definition(train, users, neighbours=None):
     """The scores of a model that is trained on these users, with sets and in float64."""
     raters = [set(train.users[train.items == item]) & set(users) for item in range(train.n_items)]
     jaccard = np.array([[len(a & b) / max(len(a | b), 1) for b in raters] for a in raters])
+    if neighbours:
+        np.fill_diagonal(jaccard, 0)
+        np.put_along_axis(jaccard, np.argsort(-jaccard, kind="stable")[:, neighbours:], 0, 1)
     scores = np.zeros((len(users), train.n_items))
     for row, user in enumerate(users):
         own = train.users == user
@@ -33,6 +36,21 @@ def test_scores_follow_the_definition(data):
     expected, everyone = by_definition(data.train, range(200))[0], torch.arange(200)
     np.testing.assert_allclose(ItemKnn().fit(data).scores(everyone), expected, rtol=1e-5)
     np.testing.assert_allclose(batched_scores(data, ItemKnn().weights(data.train))(everyone), expected, rtol=1e-5)
+
+
+@pytest.mark.parametrize("neighbours", [1, 7, 1000])
+def test_only_the_nearest_neighbours_count(data, neighbours):
+    scores = ItemKnn(neighbours=neighbours).fit(data).scores(torch.arange(200))
+    np.testing.assert_allclose(scores, by_definition(data.train, range(200), neighbours)[0], rtol=1e-5)
+
+
+def test_cosine_similarity(data):
+    recipe, rated = ItemKnn(similarity="cosine", half_life=None), data.train.interactions().toarray()
+    unit = rated / np.sqrt(np.maximum(rated.sum(0), 1))
+    np.testing.assert_allclose(
+        recipe.fit(data).scores(torch.arange(200)), data.train.matrix() @ unit.T @ unit, rtol=1e-5
+    )
+    assert recipe.vote(data, np.arange(5)[None], np.arange(1), 1) is None  # so an ensemble uses this model too
 
 
 def in_batches(data, samples, seeds, top):
