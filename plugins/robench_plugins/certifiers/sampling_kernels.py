@@ -15,7 +15,7 @@ def draw_samples(seed: int, models: np.ndarray, n_users: int, size: int) -> tupl
         seeds[row] = random_bits(stream, size) >> np.uint64(1)
         for place, newest in enumerate(range(n_users - size, n_users)):  # Floyd's algorithm
             user = np.int64(random_bits(stream, place) % np.uint64(newest + 1))
-            samples[row, place] = user = newest if last_drawn_for[user] == row else user
+            samples[row, place] = user = np.int64(newest) if last_drawn_for[user] == row else user
             last_drawn_for[user] = row
     return samples, seeds
 

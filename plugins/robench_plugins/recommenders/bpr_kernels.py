@@ -71,7 +71,7 @@ def draw_triples(log: Log, rated: np.ndarray, seed: int, first: int, stop: int, 
             own = items[starts[user] : starts[user + 1]]
             is_rated = np.int64(own[np.searchsorted(own[:-1], other)] == other)
         out[count, 0], out[count, 1], out[count, 2] = n_items + user, items[at], other
-        count += 1 - is_rated
+        count += 1 - is_rated  # type: ignore[assignment]
     return count
 
 

@@ -1,13 +1,16 @@
 """Compiled pieces that every maker of votes needs."""
 
+from typing import Any
+
 import numba
 import numpy as np
 
 from robench_plugins.recommenders.voting_batched import FIRST_MIXER, SECOND_MIXER, STRIDE
 
-kernel = numba.njit(cache=True, nogil=True, error_model="numpy")
-parallel_kernel = numba.njit(cache=True, nogil=True, error_model="numpy", parallel=True)
-inlined = numba.njit(forceinline=True, error_model="numpy", _nrt=False)  # no reference counts on its arrays
+njit: Any = numba.njit  # its annotations lack some options, and compiled code mixes int with int64
+kernel = njit(cache=True, nogil=True, error_model="numpy")
+parallel_kernel = njit(cache=True, nogil=True, error_model="numpy", parallel=True)
+inlined = njit(forceinline=True, error_model="numpy", _nrt=False)  # no reference counts on its arrays
 
 LOW_HALF = 2**32 - 1
 
@@ -22,7 +25,7 @@ def random_bits(seed: int, place: int) -> np.uint64:
 
 
 @inlined
-def rank_key(score: np.float32, item: int) -> int:
+def rank_key(score: np.float32, item: int) -> np.int64:
     """One integer that rises with the score and, among equal scores, falls with the item."""
     bits = np.int64(np.float32(score).view(np.int32))
     return (bits ^ (bits >> 31 & 0x7FFFFFFF)) << 32 | LOW_HALF - item
