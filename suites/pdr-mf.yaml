@@ -7,7 +7,7 @@ recommenders:
 attacks: [poisont, metac]
 defenses: [remove-anomaly, adversarial-training, hard-label, pdr]
 threat:
-  power: [0.003, 0.01]
+  power: [0.003, 0.005, 0.007, 0.01, 0.02]
   profile_size: 15
   targets: 5
   tau: 0.3
