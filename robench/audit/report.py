@@ -116,8 +116,10 @@ def _certificates(findings: Findings) -> Iterator[Block]:
         "The three items reach at most": f"certified_{HIT_RATIO}",
     }
     rows: list[Row] = [
-        {"Fake accounts": count(record.fake_users)}
-        | {name: number([record.metrics[metric]]) for name, metric in columns.items() if metric in record.metrics}
+        {
+            "Fake accounts": count(record.fake_users),
+            **{name: number([record.metrics[metric]]) for name, metric in columns.items() if metric in record.metrics},
+        }
         for record in curve
     ]
     yield Table("Certified bounds", rows)
