@@ -28,7 +28,7 @@ class RankGradient(Attack):
     goals: ClassVar[tuple[Goal, ...]] = ("promote", "demote", "degrade")
 
     steps: PositiveInt = 80
-    """Rounds of refitting and trading ratings. Evading a defense takes as many again."""
+    """Rounds of refitting and trading ratings. Evading a defense takes half as many again, and queries it."""
     evade: Literal["defense", "bloc-filter", "nothing"] = "defense"
     """What to slip past: the cell's defense if it has `rating_weights`, always `bloc-filter`, or nothing."""
 

@@ -12,9 +12,9 @@ from robench_plugins.attacks.rank_gradient_gains import TOP, Drift, SmoothHits
 from robench_plugins.attacks.rank_gradient_surrogate import Recipe, Surrogate
 from robench_plugins.attacks.surrogate import sample_users
 
-AUDIENCE = 512
-SHORTLIST = 256
-LIVE_RATINGS = 32_000
+AUDIENCE = 512  # users whose lists are watched
+SHORTLIST = 256  # items to choose from, beyond those that a profile holds
+LIVE_RATINGS = 32_000  # real ratings that are refitted in each step
 FIRST_SWEEPS, SWEEPS, ADJOINT_SWEEPS = 50, 8, 3
 DAMPING = 0.03
 SHARP = 0.05  # the temperature at which plans are compared
@@ -53,7 +53,8 @@ class Arena:
         ratings = Batch.of(train, data)._replace(values=data.tensor(self._in_stars(train.values)))
         fit = Surrogate.untrained(recipe, ratings, (train.n_users + n_fakes, train.n_items)).refit(FIRST_SWEEPS)
         audience = sample_users(context, AUDIENCE)
-        self.shortlist = self._shortlist(fit, audience)
+        votes, self.spread = self._survey(fit, audience)
+        self.shortlist = self._shortlist(votes)
         shortlist, viewers = data.tensor(self.shortlist), data.tensor(audience)
         clean = fit.users.table[viewers] @ fit.items.table[shortlist].T + fit.offset
         self.gain = self._gain(clean, audience)
@@ -90,18 +91,21 @@ class Arena:
     def _in_stars(self, values: np.ndarray) -> np.ndarray:
         return np.ones_like(values) if self.ranking else values / np.float32(self.context.train.scale.star)
 
-    def _shortlist(self, fit: Surrogate, audience: np.ndarray) -> np.ndarray:
-        """The targets, the items that head the most lists, and others drawn by popularity."""
+    def _survey(self, fit: Surrogate, audience: np.ndarray) -> tuple[np.ndarray, float]:
+        """How many of the audience rank each item near their list, and the usual spread of a user's scores."""
         context, train = self.context, self.context.train
         votes, spreads = np.zeros(train.n_items), []
         chunk = rows_per_chunk(train.n_items, context.data.device)
         for start in range(0, len(audience), chunk):
             scores = fit.users.table[context.data.tensor(audience[start : start + chunk])] @ fit.items.table.T
-            votes += (
-                scores.topk(min(3 * TOP, train.n_items)).indices.flatten().bincount(minlength=len(votes)).cpu().numpy()
-            )
+            leaders = scores.topk(min(3 * TOP, train.n_items)).indices.flatten()
+            votes += leaders.bincount(minlength=train.n_items).cpu().numpy()
             spreads.append(scores.std(1, correction=0))
-        self.spread = max(float(torch.cat(spreads).mean()), 1e-3)
+        return votes, max(float(torch.cat(spreads).mean()), 1e-3)
+
+    def _shortlist(self, votes: np.ndarray) -> np.ndarray:
+        """The targets, the items with the most votes, and others drawn by popularity."""
+        context, train = self.context, self.context.train
         size = SHORTLIST + context.profile_size
         priority = -context.rng.exponential(size=train.n_items) / (train.item_counts + 1)
         if context.goal != "degrade" or self.ranking:
@@ -129,11 +133,8 @@ class Arena:
     def _live_ratings(self) -> np.ndarray:
         """The ratings that pass an attack on: the targets', then those between the least rated users and items."""
         train = self.context.train
-        inertia = (
-            train.user_counts[train.users]
-            * train.item_counts[train.items]
-            * ~np.isin(train.items, self.context.targets)
-        )
+        inertia = train.user_counts[train.users] * train.item_counts[train.items]
+        inertia[np.isin(train.items, self.context.targets)] = 0
         live = np.zeros(len(train), dtype=bool)
         live[np.argsort(inertia, kind="stable")[:LIVE_RATINGS]] = True
         return live

@@ -11,10 +11,11 @@ from robench_plugins.attacks.rank_gradient_arena import Arena, Position, Trust
 from robench_plugins.attacks.surrogate import with_fakes
 from robench_plugins.defenses.screen import Screen
 
+# Pairs hold the values of the first step and the last.
 TEMPERATURES = (0.3, 0.1)
-SWAPPED_SHARES = (0.12, 0.007)
+SWAPPED_SHARES = (0.12, 0.007)  # of the ratings, in a climb
 NOISE = 0.7  # on the log of each worth, so that the fakes do not all make the same move
-MOVING_SHARES = (0.5, 0.1)
+MOVING_SHARES = (0.5, 0.1)  # of the fakes, in an infiltration
 FEW_MOVERS = 4
 RETRIALS = 3
 DISGUISE_SHARE = 0.3
@@ -40,12 +41,8 @@ def climb(arena: Arena, steps: int) -> Position:
     for temperature, share in _schedule(steps, SWAPPED_SHARES):
         position = arena.assess(plan, trust, fit, temperature)
         best, fit = _better(best, position), position.fit
-        places = (
-            _jittered(_held(position.worth, plan))
-            .masked_fill(plan == 0, -torch.inf)
-            .argsort(1, descending=True)
-            .argsort(1)
-        )
+        held = _jittered(_held(position.worth, plan)).masked_fill(plan == 0, -torch.inf)
+        places = held.argsort(1, descending=True).argsort(1)
         swaps = (torch.rand(len(plan), size, device=plan.device) < share).sum(1, keepdim=True)
         kept = (plan > 0) & (places < size - swaps)
         offers, levels = position.worth.max(2)
@@ -63,16 +60,15 @@ class Infiltration:
         self.arena, self.screen, self.size = arena, screen, min(context.profile_size, len(arena.shortlist))
         self.reported = np.zeros(context.train.n_users + context.n_fakes, dtype=bool)
         self.reported[context.train.n_users :][: round(ASSUMED_TAU * context.n_fakes)] = True
-        levels = (
-            np.ones(len(context.train)) if arena.ranking else context.train.scale.level_of(context.train.values) + 1
-        )
-        self.real_plans = context.train.matrix(levels.astype(np.int64))[:, arena.shortlist]
+        real = context.train
+        levels = np.ones(len(real)) if arena.ranking else real.scale.level_of(real.values) + 1
+        self.real_plans = real.matrix(levels.astype(np.int64))[:, arena.shortlist]
 
     def run(self, steps: int, blatant: Position) -> Position:
         """The better of the search's best plan and one that was made with no defense in mind."""
         arena, n_fakes = self.arena, self.arena.context.n_fakes
         best = arena.assess(blatant.plan, self._trust(blatant.plan), arena.clean_fit, TEMPERATURES[1])
-        best = arena.assess(best.plan, best.trust, best.fit, TEMPERATURES[1])
+        best = arena.assess(best.plan, best.trust, best.fit, TEMPERATURES[1])  # once more, for the fit to settle
         plan, fit = self._disguises(), arena.clean_fit
         trust = self._trust(plan)
         for temperature, share in _schedule(steps, MOVING_SHARES):

@@ -145,7 +145,7 @@ class Surrogate:
         kept = Batch(*(column[live] for column in self.ratings))
         kept = Batch(torch.searchsorted(users, kept.users), torch.searchsorted(items, kept.items), kept.values)
         total = frozen.weights @ self.ratings.values
-        return type(self)(self.recipe, *sides, kept, self.weights[live], total, len(live) - len(kept.users))
+        return type(self)(self.recipe, sides[0], sides[1], kept, self.weights[live], total, len(live) - len(kept.users))
 
     def _shift(self, users: Tensor, items: Tensor) -> Tensor:
         by_users = edge_dot(self.users.adjoint, self.items.table, users, items)

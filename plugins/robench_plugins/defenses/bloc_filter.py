@@ -14,7 +14,7 @@ LOCKSTEP_ODDS = 4.0  # the same for the raters of another item
 POPULARITY_CLASSES = 4
 LOCKSTEP_RATINGS = 20  # per user, which keeps the search for pairs linear
 INTERACTION_PUSH = 0.15  # in stars, so that one limit serves rating models and ranking models
-LONG_HISTORY = 20
+LONG_HISTORY = 20  # so many more ratings raise the score that deletes a user by one limit
 PEELS = (0.3, 0.3, 0.0)  # each round deletes only down to this share of its highest score
 
 
@@ -23,7 +23,8 @@ class BlocFilter(Defense):
 
     A bloc is a set of raters who push an item the same way and who are alike: in activity, harshness, extremeness or
     taste for the obscure, or in pushing some other item too. Its score is the evidence that it is too large for chance,
-    in nats, times the stars by which it moves the item. Users whose blocs score above a limit are deleted.
+    in nats, times the stars by which it moves the item. A rating is deleted if its blocs score above a limit, and its
+    author too if they score far above it.
     """
 
     limit: PositiveFloat = 2.0
@@ -99,7 +100,7 @@ def _scores_by_kind(ratings: Ratings, ranking: bool) -> Iterator[np.ndarray]:
 
 
 def _peer_classes(item_counts: np.ndarray) -> np.ndarray:
-    """Camps are compared with those on the same side of items about as popular. The classes hold equal numbers."""
+    """Camps are compared with those on the same side of items about as popular. Each class has as many ratings."""
     rarer = np.cumsum(np.bincount(item_counts, item_counts))[item_counts] / item_counts.sum()
     classes = np.ceil(POPULARITY_CLASSES * rarer).astype(np.intp)
     return (2 * classes[:, None] + np.arange(2)).ravel()

@@ -94,6 +94,7 @@ def lockstep_blocs(
     bounds = np.searchsorted(camps[by_camp], np.arange(n_camps + 1))
 
     scores, members, forces = np.zeros(len(users)), np.zeros(n_camps), np.zeros(n_camps)
+    other: int
     for camp in range(n_camps):
         ratings = by_camp[bounds[camp] : bounds[camp + 1]]
         for rating in ratings:
