@@ -94,7 +94,6 @@ def lockstep_blocs(
     bounds = np.searchsorted(camps[by_camp], np.arange(n_camps + 1))
 
     scores, members, forces = np.zeros(len(users)), np.zeros(n_camps), np.zeros(n_camps)
-    other: int
     for camp in range(n_camps):
         ratings = by_camp[bounds[camp] : bounds[camp + 1]]
         for rating in ratings:
@@ -103,10 +102,10 @@ def lockstep_blocs(
                 forces[other] += pushes[rating]
         for rating in ratings:
             for other in camps[first[rating] : last[rating]]:
-                if members[other] > 1 and other != camp:
+                if (count := float(members[other])) > 1 and other != camp:
                     # One member is free: the pair is looked at only because somebody rated it.
-                    evidence = surprise(members[other] - 1, len(ratings) - 1, shares[other], odds)
-                    score = score_of(evidence, forces[other], members[other], masses[camp // 2])
+                    evidence = surprise(count - 1, len(ratings) - 1, float(shares[other]), odds)
+                    score = score_of(evidence, float(forces[other]), count, masses[camp // 2])
                     scores[rating] = max(scores[rating], score)
         for rating in ratings:
             for other in camps[first[rating] : last[rating]]:
