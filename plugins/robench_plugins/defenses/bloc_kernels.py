@@ -89,11 +89,13 @@ def lockstep_blocs(
     n_camps = 2 * len(masses)
     first, last = np.searchsorted(users, users, "left"), np.searchsorted(users, users, "right")
     # The chance that the author of a random rating of another item is in each camp.
-    shares = np.bincount(camps, (last - first - 1).astype(np.float64), n_camps) / (len(users) + 1)
+    shares: np.ndarray = np.bincount(camps, (last - first - 1).astype(np.float64), n_camps) / (len(users) + 1)
     by_camp = np.argsort(camps, kind="mergesort")
     bounds = np.searchsorted(camps[by_camp], np.arange(n_camps + 1))
 
-    scores, members, forces = np.zeros(len(users)), np.zeros(n_camps), np.zeros(n_camps)
+    scores = np.zeros(len(users))
+    members: np.ndarray = np.zeros(n_camps)
+    forces: np.ndarray = np.zeros(n_camps)
     for camp in range(n_camps):
         ratings = by_camp[bounds[camp] : bounds[camp + 1]]
         for rating in ratings:
@@ -102,10 +104,10 @@ def lockstep_blocs(
                 forces[other] += pushes[rating]
         for rating in ratings:
             for other in camps[first[rating] : last[rating]]:
-                if (count := float(members[other])) > 1 and other != camp:
+                if members[other] > 1 and other != camp:
                     # One member is free: the pair is looked at only because somebody rated it.
-                    evidence = surprise(count - 1, len(ratings) - 1, float(shares[other]), odds)
-                    score = score_of(evidence, float(forces[other]), count, masses[camp // 2])
+                    evidence = surprise(members[other] - 1, len(ratings) - 1, shares[other], odds)
+                    score = score_of(evidence, forces[other], members[other], masses[camp // 2])
                     scores[rating] = max(scores[rating], score)
         for rating in ratings:
             for other in camps[first[rating] : last[rating]]:
