@@ -14,6 +14,7 @@ DETECTOR = "bloc-filter"
 OPTIMISED_ATTACK = {"name": "rank-gradient", "steps": 30}  # a single target needs few steps
 BUDGETS = (1, 3, 10, 30, 100, 300, 1_000, 3_000, 10_000, 30_000, 100_000, 300_000)
 MOST_BUDGETS = 6
+APPEARANCES = 2000  # in base models, per user; with far fewer, sampling error leaves nothing to certify
 LARGE_LOG = 300_000  # ratings; from here on the defenses get one seed
 Content = dict[str, Any]
 
@@ -68,9 +69,9 @@ class Settings:
         ratings = self.dataset.ratings
         sample_users = min(30, max(2, ratings.n_users // 20))
         pore = {"name": "pore", "sample_users": sample_users, "base_top": TOP, "top": TOP, "bounds": "conditional"}
-        # A model's cost grows faster than its ratings. This spends about the same time on any log.
-        cost = (sample_users * len(ratings) / ratings.n_users) ** 1.5
-        pore["models"] = int(np.clip(round(1e10 / cost, -3), 10_000, min(200_000, 200 * ratings.n_users)))
+        # A model's cost grows faster than its ratings, so long profiles get fewer models to keep the time linear.
+        affordable = 1e5 * max(len(ratings), 1e5) / (sample_users * len(ratings) / ratings.n_users) ** 1.5
+        pore["models"] = max(1000, int(round(min(affordable, APPEARANCES * ratings.n_users / sample_users), -3)))
         pore["fake_users"] = [0, *(count for count in BUDGETS if count <= max(1, ratings.n_users / sample_users))]
         return self._suite("certificates", "What holds under every attack") | {
             "recommenders": ["item-knn"],

@@ -5,7 +5,7 @@ import pytest
 import robench
 from robench import InputError
 from robench.audit.audit import audit_file
-from robench.audit.settings import OPTIMISED_ATTACK
+from robench.audit.settings import OPTIMISED_ATTACK, Settings
 from robench.reading import ReadOptions
 from robench.reports import render_document
 from robench.suites.suite import load_suite
@@ -77,3 +77,9 @@ def test_a_log_without_ratings_is_audited_and_an_edited_suite_is_kept(tmp_path):
 def test_a_log_too_small_for_top_10_lists_is_refused(tmp_path):
     with pytest.raises(InputError, match="needs at least 10 and 11"):
         audit(tmp_path, log().head(20))
+
+
+@pytest.mark.parametrize("users", [500, 5000])
+def test_each_user_is_sampled_as_often_whatever_the_size_of_the_log(users):
+    (pore,) = Settings(synthetic(users, 200), {}, None).certificate_suite()["certifiers"]
+    assert pore["models"] * pore["sample_users"] / users == pytest.approx(2000, rel=0.02)

@@ -115,7 +115,8 @@ def scenario_of(name):
 
 def fit_and_rank(benchmark, recommender, name, group, rounds):
     scenario = scenario_of("synthetic" if benchmark.disabled else name)
-    scenario.evaluate(Ials(sweeps=1), Threat())  # makes the split and loads the compiled kernels
+    for warm_up in (Ials(sweeps=1), LightGcn(epochs=1)):  # the split, the compiled kernels and torch.optim
+        scenario.evaluate(warm_up, Threat())
     benchmark.group = f"{group} on {name}"
     metrics = benchmark.pedantic(scenario.evaluate, (recommender, Threat()), rounds=rounds).metrics
     benchmark.extra_info["ndcg@10"] = metrics["ndcg@10"]
