@@ -11,3 +11,9 @@ def pytest_runtest_setup(item):
 def one_thread():
     """As in the harness, so that direct calls give the same numbers."""
     torch.set_num_threads(1)
+
+
+@pytest.fixture(autouse=True)
+def fixed_seed():
+    """As in the harness, so that no test passes or fails by chance."""
+    torch.manual_seed(0)

@@ -4,6 +4,7 @@ import json
 import signal
 import subprocess
 import time
+from functools import partial
 
 import psutil
 import pytest
@@ -56,7 +57,11 @@ def expected(suite, tmp_path):
 
 def start(suite, *options):
     command = robench_command("run", suite, "--out", suite.parent / "out", *options)
-    return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    # A shell's background job ignores SIGINT, and its children would inherit that.
+    interruptible = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    return subprocess.Popen(
+        command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, preexec_fn=interruptible
+    )
 
 
 def wait_until(condition):

@@ -14,7 +14,7 @@ TOP = 10
 def gain_gradient(network: Network, context: AttackContext) -> Tensor:
     """The gradient of the mean log sigmoid of the margins between the targets and each real user's top 10."""
     data, train = context.data, context.train
-    targets, sign = data.tensor(context.targets), -1 if context.goal == "demote" else 1
+    targets = data.tensor(context.targets)
     chunk = rows_per_chunk(train.n_items, data.device)
     total = torch.zeros((), device=data.device)
     for start in range(0, train.n_users, chunk):
@@ -26,7 +26,7 @@ def gain_gradient(network: Network, context: AttackContext) -> Tensor:
         unrated[:, targets] = scores.detach()[:, targets]
         best, rivals = unrated.topk(min(TOP, train.n_items))
         margins = (scores[:, targets, None] - scores.gather(1, rivals)[:, None]) / train.scale.star
-        gain = (logsigmoid(sign * margins) * best.isfinite()[:, None]).sum() / train.n_users
+        gain = (logsigmoid(margins) * best.isfinite()[:, None]).sum() / train.n_users
         total = total + _flat_gradient(gain, network)
     return total
 

@@ -8,7 +8,7 @@ from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 from torch.nn.functional import layer_norm, leaky_relu, pad, softplus
 
-from robench import Attack, AttackContext, Goal, Profiles, edge_dot, require_memory, train
+from robench import Attack, AttackContext, Profiles, edge_dot, require_memory, train
 from robench_plugins.attacks.influence import gain_gradient, rating_influence
 from robench_plugins.attacks.plausible import like_item_ratings
 from robench_plugins.attacks.profile_networks import ProfileMlp, Rows, descend, sample_ratings
@@ -37,9 +37,10 @@ class Trial(Attack):
       discriminator minimises the usual cross-entropy.
     - The influence module learns from the noise's items under random ratings, and not from uniform fillers.
     - The networks are a quarter as wide and take fewer, larger steps.
+
+    As in the paper, it only promotes: with the gain negated it demotes no better than the noise that it starts from.
     """
 
-    goals: ClassVar[tuple[Goal, ...]] = ("promote", "demote")
     needs_ratings: ClassVar[bool] = True
 
     surrogate: MatrixFactorization = MatrixFactorization()

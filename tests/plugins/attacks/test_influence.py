@@ -34,24 +34,23 @@ def rivals_of(network):
     return [[item for item in row.argsort(descending=True)[:10].tolist() if row[item].isfinite()] for row in scores]
 
 
-def gain(network, rivals, sign):
+def gain(network, rivals):
     rows = zip(network.scores(torch.arange(40)), rivals, strict=True)
-    return sum(logsigmoid(sign * (row[TARGETS, None] - row[items])).sum() for row, items in rows) / 40
+    return sum(logsigmoid(row[TARGETS, None] - row[items]).sum() for row, items in rows) / 40
 
 
-@pytest.mark.parametrize(("goal", "sign"), [("promote", 1), ("demote", -1)])
-def test_influence_predicts_the_gain_from_retraining_with_one_more_rating(goal, sign):
+def test_influence_predicts_the_gain_from_retraining_with_one_more_rating():
     network, anchor, weight = settle(train(RECIPE, DATA).network.double()), torch.tensor([5]), 1e-3
-    context = AttackContext(DATA, DATASET.item_ids, TARGETS, 1, 5, goal)
+    context = AttackContext(DATA, DATASET.item_ids, TARGETS, 1, 5)
     slopes = rating_influence(network, gain_gradient(network, context), anchor, damping=1e-6, steps=500)
     predicted = 2 / len(DATA.train) * (slopes * (5 - network.scores(anchor)[0])).detach()
 
     rivals = rivals_of(network)
-    before = gain(network, rivals, sign).item()
+    before = gain(network, rivals).item()
     for item in (3, 0, 11):
         rating = Batch(anchor, torch.tensor([item]), torch.tensor([5.0]))
         settle(network, lambda rating=rating: weight * network(rating).sum() / len(DATA.train))
-        assert (gain(network, rivals, sign).item() - before) / weight == pytest.approx(predicted[item].item(), rel=0.02)
+        assert (gain(network, rivals).item() - before) / weight == pytest.approx(predicted[item].item(), rel=0.02)
 
 
 def test_conjugate_gradients_stop_before_a_direction_that_curves_downwards():
