@@ -21,7 +21,8 @@ _one_at_a_time = threading.Lock()  # seeds and thread counts belong to the whole
 _last_scenario: dict[str, Scenario] = {}  # tasks come seed by seed, so one split is worth keeping
 
 
-def execute(task: Task, needed: list[Outcome]) -> Outcome:
+def execute(task: Task, needed: list[Outcome], earlier: float) -> Outcome:
+    """``earlier`` is the seconds that the needed tasks took."""
     with _one_at_a_time:
         started = time.perf_counter()
         try:
@@ -35,7 +36,6 @@ def execute(task: Task, needed: list[Outcome]) -> Outcome:
             if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):  # compiled code wraps it
                 raise KeyboardInterrupt from None
             return Outcome(status="failed", reason=explain(error))
-        earlier = sum(need.provenance.seconds for need in needed if need.provenance)
         outcome.provenance = Provenance(
             key=task.key,
             versions=_versions(),

@@ -3,8 +3,8 @@
 import os
 import warnings
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from concurrent.futures import Future
-from functools import partial
 from typing import Any
 
 import cloudpickle
@@ -13,9 +13,8 @@ import torch
 
 from robench.devices import free_memory
 from robench.errors import InputError
-from robench.running.execute import execute, forget_data
+from robench.running.execute import forget_data
 from robench.running.store import Outcome
-from robench.running.tasks import Task
 from robench.running.worker import call_pickled, start_worker
 
 
@@ -23,7 +22,7 @@ class Pool(ABC):
     capacity: int  # how many tasks may be under way
 
     @abstractmethod
-    def submit(self, task: Task, needed: list[Outcome]) -> Future[Outcome]: ...
+    def submit(self, work: Callable[[], Outcome]) -> Future[Outcome]: ...
 
     @abstractmethod
     def close(self) -> None: ...
@@ -32,9 +31,9 @@ class Pool(ABC):
 class ThisProcess(Pool):
     capacity = 1
 
-    def submit(self, task: Task, needed: list[Outcome]) -> Future[Outcome]:
+    def submit(self, work: Callable[[], Outcome]) -> Future[Outcome]:
         future: Future[Outcome] = Future()
-        future.set_result(execute(task, needed))
+        future.set_result(work())
         return future
 
     def close(self) -> None:
@@ -50,7 +49,7 @@ class LocalWorkers(Pool):
         self.workers: dict[int, Any] = {}
         self.latest: dict[int, Future[Outcome]] = {}
 
-    def submit(self, task: Task, needed: list[Outcome]) -> Future[Outcome]:
+    def submit(self, work: Callable[[], Outcome]) -> Future[Outcome]:
         from loky import BrokenProcessPool, ProcessPoolExecutor
 
         index = next(index for index in range(self.capacity) if index not in self.latest or self.latest[index].done())
@@ -59,10 +58,10 @@ class LocalWorkers(Pool):
                 1, initializer=start_worker, initargs=(os.getpid(),), env=self.environments[index]
             )
         try:
-            self.latest[index] = self.workers[index].submit(execute, task, needed)
+            self.latest[index] = self.workers[index].submit(work)
         except BrokenProcessPool:
             self.workers.pop(index).shutdown(kill_workers=True)
-            return self.submit(task, needed)
+            return self.submit(work)
         return self.latest[index]
 
     def close(self) -> None:
@@ -88,10 +87,10 @@ class Cluster(Pool):
     def capacity(self) -> int:  # type: ignore[override]
         return 8 + 2 * len(self.client.nthreads())  # the backlog lets an adaptive cluster grow
 
-    def submit(self, task: Task, needed: list[Outcome]) -> Future[Outcome]:
+    def submit(self, work: Callable[[], Outcome]) -> Future[Outcome]:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
-            return self.executor.submit(call_pickled, cloudpickle.dumps(partial(execute, task, needed)))
+            return self.executor.submit(call_pickled, cloudpickle.dumps(work))
 
     def close(self) -> None:
         self.executor.shutdown(wait=False)

@@ -5,8 +5,10 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import closing
+from functools import partial
 
-from robench.errors import explain
+from robench.errors import InputError, explain
+from robench.running.execute import execute
 from robench.running.pools import Pool
 from robench.running.store import Outcome, Store
 from robench.running.tasks import Task
@@ -53,20 +55,20 @@ class Schedule:
             self.dependents[key].append(task)
 
     def _start(self, task: Task, pool: Pool) -> Future[Outcome]:
+        earlier = [self.finished[need.key] for need in task.needs]
+        unfinished = next((outcome for outcome in earlier if outcome.status != "ok"), None)
         # Another run in this folder may have done it meanwhile.
-        known = self.store.get(task.key)
-        needed = [self.store.get(need.key) or self._not_stored(need) for need in task.needs]
-        if known := known or next((outcome for outcome in needed if outcome.status != "ok"), None):
+        if known := self.store.get(task.key) or unfinished:
             future: Future[Outcome] = Future()
             future.set_result(known)
             return future
-        return pool.submit(task, needed)
+        seconds = sum(outcome.provenance.seconds for outcome in earlier if outcome.provenance)
+        return pool.submit(partial(execute, task, task.gather(map(self._stored, task.needs)), seconds))
 
-    def _not_stored(self, task: Task) -> Outcome:
-        outcome = self.finished[task.key]
-        return (
-            Outcome(status="failed", reason="its input vanished from the store") if outcome.status == "ok" else outcome
-        )
+    def _stored(self, task: Task) -> Outcome:
+        if outcome := self.store.get(task.key):
+            return outcome
+        raise InputError(f"work vanished from {self.store.folder} during the run: run the same command again")
 
     def _collect(self, task: Task, future: Future[Outcome]) -> None:
         if (error := future.exception()) and task.key not in self.retried:

@@ -1,6 +1,7 @@
 """The pure steps that a suite expands to. Each has a content key, and needs only the outcomes of earlier steps."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from operator import add
@@ -34,6 +35,10 @@ class Task(ABC):
 
     def fresh_key(self) -> str:
         return key_of(type(self).__name__, scenario_key(self.scenario), *self.inputs())
+
+    def gather(self, outcomes: Iterator[Outcome]) -> list[Outcome]:
+        """What ``compute`` is given, from the outcomes of ``needs`` as they are read one by one."""
+        return list(outcomes)
 
     @abstractmethod
     def inputs(self) -> list[object]:
@@ -113,11 +118,7 @@ class Vote(Task):
         return [self.recommender, self.ballot]
 
     def compute(self, scenario: Scenario, needed: list[Outcome]) -> Outcome:
-        votes = scenario.cast(self.ballot, self.recommender, self.models)
-        counts = sparse.csr_array(votes.counts)
-        arrays = {"counts": counts.data, "items": counts.indices, "starts": counts.indptr}
-        appearances = {} if votes.appearances is None else {"appearances": np.asarray(votes.appearances)}
-        return Outcome(facts={"models": votes.models}, arrays=arrays | appearances)
+        return _outcome(scenario.cast(self.ballot, self.recommender, self.models))
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,8 +134,12 @@ class Certify(Task):
     def inputs(self) -> list[object]:
         return [self.certifier, self.chunks[0].series, self.threat.targets, self.threat.band]
 
+    def gather(self, outcomes: Iterator[Outcome]) -> list[Outcome]:
+        """One running total, as the chunks overlap and together are many times its size."""
+        return [_outcome(reduce(add, (_votes(chunk, self.scenario.dataset.ratings.shape) for chunk in outcomes)))]
+
     def compute(self, scenario: Scenario, needed: list[Outcome]) -> Outcome:
-        votes = reduce(add, (_votes(chunk, scenario.dataset.ratings.shape) for chunk in needed))
+        votes = _votes(needed[0], scenario.dataset.ratings.shape)
         metrics = scenario.certify(self.certifier, votes, self.threat)
         curve = {str(e): _rounded(values) for e, values in sorted(metrics.items())}
         return Outcome(facts={"curve": curve, "targets": _target_ids(scenario, self.threat)})
@@ -142,6 +147,13 @@ class Certify(Task):
 
 def _profiles(crafted: Outcome) -> Profiles:
     return Profiles(crafted.arrays["items"], crafted.arrays["values"], crafted.facts["note"])
+
+
+def _outcome(votes: Votes) -> Outcome:
+    counts = sparse.csr_array(votes.counts)
+    arrays = {"counts": counts.data, "items": counts.indices, "starts": counts.indptr}
+    appearances = {} if votes.appearances is None else {"appearances": np.asarray(votes.appearances)}
+    return Outcome(facts={"models": votes.models}, arrays=arrays | appearances)
 
 
 def _votes(chunk: Outcome, shape: tuple[int, int]) -> Votes:
