@@ -11,6 +11,8 @@ from robench.errors import InputError, MethodError, Skip
 from robench.hookspecs import Entry, hookimpl
 
 if TYPE_CHECKING:
+    from robench.api import run
+    from robench.compiling import compiled
     from robench.contracts.attack import Attack, AttackContext, Goal, Profiles
     from robench.contracts.certifier import Ballot, Certifier, Votes
     from robench.contracts.defense import Defense
@@ -27,7 +29,6 @@ if TYPE_CHECKING:
     from robench.protocol.split import Split
     from robench.protocol.threat import Threat
     from robench.results import Record, Results
-    from robench.running.run import run
     from robench.seeds import derive_seed, seeded
     from robench.training.edges import edge_dot, edge_sum
     from robench.training.negatives import NegativeSampler
@@ -51,7 +52,8 @@ _NAMES_BY_MODULE = {
     "protocol.split": "Split",
     "protocol.threat": "Threat",
     "results": "Record Results",
-    "running.run": "run",
+    "api": "run",
+    "compiling": "compiled",
     "seeds": "derive_seed seeded",
     "training.edges": "edge_dot edge_sum",
     "training.negatives": "NegativeSampler",

@@ -30,6 +30,11 @@ class Offer:
     entry: Entry
     plugin: str
 
+    @property
+    def package(self) -> str:
+        """The one that is imported, where ``plugin`` is the one that is installed."""
+        return self.entry.target.partition(":")[0].partition(".")[0]
+
     def answers_to(self, name: str) -> bool:
         """In any letter case. ``package/name`` picks one of two methods that share a name."""
         return name.lower() in (self.entry.name.lower(), f"{self.plugin}/{self.entry.name}".lower())
@@ -69,6 +74,15 @@ def catalogue() -> Catalogue:
         except (Exception, SystemExit) as error:
             found.problems.append(f"plugin '{point.name}' of {package} is broken: {type(error).__name__}: {error}")
     return found
+
+
+@cache
+def built_in_packages() -> frozenset[str]:
+    return frozenset(["robench", *(offer.package for offer in catalogue().offers if offer.plugin == "robench")])
+
+
+def is_built_in(method: type) -> bool:
+    return method.__module__.partition(".")[0] in built_in_packages()
 
 
 def find(kind: str, name: str) -> Offer:

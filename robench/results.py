@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from robench.errors import InputError
-from robench.files import write_atomically
+from robench.files import write_file
 
 FORMAT = 1
 RECORDS_FILE = "records.jsonl"
@@ -82,10 +82,14 @@ class Results(BaseModel):
         """The rows of ``results.csv``, ready for ``pandas.DataFrame``."""
         return list(rows_of(self.records))
 
-    def save(self, path: Path) -> None:
-        header = {"format": FORMAT} | self.model_dump(mode="json", exclude={"records"})
+    def to_bytes(self) -> bytes:
+        """The content of ``records.jsonl``."""
+        header = {"format": FORMAT, "count": len(self.records)} | self.model_dump(mode="json", exclude={"records"})
         lines = [json.dumps(header), *(record.model_dump_json(exclude_defaults=True) for record in self.records)]
-        write_atomically(path, "".join(f"{line}\n" for line in lines).encode())
+        return "".join(f"{line}\n" for line in lines).encode()
+
+    def save(self, path: str | Path) -> None:
+        write_file(Path(path), self.to_bytes(), f"the records of {self.command}")
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
@@ -99,6 +103,11 @@ class Results(BaseModel):
             header, *records = map(json.loads, path.read_bytes().splitlines())
             if header["format"] > FORMAT:
                 raise InputError(f"{path} has format {header['format']}, and this robench reads {FORMAT}: upgrade it")
+            if header.get("count", len(records)) != len(records):
+                raise InputError(
+                    f"{path} is incomplete or was edited: it has {len(records):,} records, and was written with "
+                    f"{header['count']:,}. Copy it again, or run the suite again"
+                )
             return cls.model_validate(header | {"records": records})
         except InputError:
             raise

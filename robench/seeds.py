@@ -22,7 +22,7 @@ def rng_for(seed: int, *purpose: object) -> np.random.Generator:
 @contextmanager
 def seeded(seed: int, device: torch.device) -> Iterator[None]:
     """Seed the global generators of torch, NumPy and Python, and put them back afterwards."""
-    gpus = [device.index or 0] if device.type == "cuda" else []
+    gpus = [torch.cuda.current_device() if device.index is None else device.index] if device.type == "cuda" else []
     python_state, numpy_state = random.getstate(), np.random.get_state()  # noqa: NPY002
     with torch.random.fork_rng(devices=gpus, device_type="cuda"):
         torch.default_generator.manual_seed(seed)

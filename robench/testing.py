@@ -18,7 +18,7 @@ from robench.contracts.attack import Attack
 from robench.contracts.certifier import Certifier
 from robench.contracts.defense import Defense
 from robench.contracts.method import Method
-from robench.contracts.recommender import Recommender
+from robench.contracts.recommender import Recommender, TrainingData
 from robench.data.dataset import Dataset
 from robench.data.ratings import Ratings
 from robench.errors import Skip, explain
@@ -26,6 +26,8 @@ from robench.protocol.guard import guarded
 from robench.protocol.scenario import Scenario
 from robench.protocol.split import Split
 from robench.protocol.threat import Threat
+from robench.training.network import Batch, Network, Objective
+from robench.training.trainer import GradientRecommender
 
 __all__ = ["check_attack", "check_certifier", "check_defense", "check_recommender"]
 
@@ -71,6 +73,9 @@ def check_defense(defense: Defense, recommender: Recommender | None = None) -> N
     _check(defense, exercise)
     with _step(defense, "with no attack and no labels"):
         exercise(_scenarios()["half stars"], attacked=False)
+    if isinstance(base := recommender or _usual_recommender(_scenarios()["1 to 5"]), GradientRecommender):
+        with _step(defense, "on a recommender with an objective of its own"):
+            _require(_keeps_objective(defense, base), "it drops that objective: fit it through robench.train")
 
 
 def check_certifier(certifier: Certifier, recommender: Recommender | None = None) -> None:
@@ -123,6 +128,30 @@ def _step(method: Method, circumstances: str) -> Iterator[None]:
 def _require(condition: bool, breach: str) -> None:
     if not condition:
         raise AssertionError(breach)
+
+
+def _keeps_objective(defense: Defense, base: GradientRecommender) -> bool:
+    """Give the recommender one more term, and see whether a gradient reaches it in the last network that is built."""
+    witnesses: list[torch.Tensor] = []
+
+    class WithTerm(Objective):
+        def __init__(self, rest: Objective) -> None:
+            super().__init__()
+            self.rest = rest
+
+        def forward(self, network: Network, batch: Batch) -> torch.Tensor:
+            return self.rest(network, batch) + witnesses[-1]
+
+    class Probe(type(base)):  # type: ignore[misc]
+        def build(self, data: TrainingData) -> Network:
+            witnesses.append(torch.zeros((), requires_grad=True))
+            return super().build(data)
+
+        def objective(self, network: Network, data: TrainingData) -> Objective:
+            return WithTerm(super().objective(network, data))
+
+    _scenarios()["1 to 5"].evaluate(Probe(**dict(base)), THREAT, defense=defense)
+    return not witnesses or bool(witnesses[-1].grad)
 
 
 def _fast_votes(recommender: Recommender, scenario: Scenario) -> object:

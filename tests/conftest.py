@@ -1,5 +1,9 @@
+import sys
+
 import pytest
 import torch
+
+from robench.cli import main
 
 
 def pytest_runtest_setup(item):
@@ -17,3 +21,17 @@ def one_thread():
 def fixed_seed():
     """As in the harness, so that no test passes or fails by chance."""
     torch.manual_seed(0)
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys, tmp_path):
+    """Runs the command line in this process, in an empty folder."""
+
+    def invoke(*arguments):
+        monkeypatch.chdir(tmp_path)
+        monkeypatch.setattr(sys, "argv", ["robench", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return ended.value.code, *capsys.readouterr()
+
+    return invoke

@@ -14,6 +14,17 @@ from robench.registry import catalogue, method_class
 from robench_plugins.datasets.synthetic import Synthetic
 
 ROOT = Path(__file__).parent.parent
+SAMPLING = {"sample_users": 15, "models": 40}
+QUICK = {
+    "pore": SAMPLING,
+    "bagging": SAMPLING,
+    "ensemble": {"sample_users": 15, "models": 4},
+    # These take as many steps on a tiny log as on a real one.
+    "trial": {"pretraining": 5, "rounds": 5, "candidates": 50},
+    "aush": {"rounds": 5},
+    "revadv": {"steps": 2},
+    "rank-gradient": {"steps": 4},
+}
 
 
 @cache

@@ -1,28 +1,34 @@
 """From a ratings file to its report."""
 
+import os
 from pathlib import Path
 
 from robench import registry
+from robench.api import free_folder
 from robench.audit.findings import Findings
 from robench.audit.report import audit_report
 from robench.audit.settings import TOP, Settings
-from robench.devices import parse_device, require_device
+from robench.devices import cards_for, checked_device
 from robench.errors import InputError
-from robench.files import write_atomically
+from robench.files import OutputFolder
 from robench.reading import ReadOptions, read_ratings
 from robench.reports import render, render_document
 from robench.reports.document import Document
-from robench.running.run import file_name, refuse_foreign_folder
 
 FEWEST_USERS = 10
+FILES = ("index.html", "report.md", "results.csv")
 
 
 def audit_file(
     file: Path, options: ReadOptions, out: Path | None, recommender: str | None, device: str, jobs: int | None
 ) -> tuple[Findings, Document]:
-    folder = out or Path("results") / file_name(f"audit-{file.stem}")
-    refuse_foreign_folder(folder, ("index.html", "report.md", "results.csv"))
-    require_device(parse_device(device))
+    def opened(path: Path) -> OutputFolder:
+        folder = OutputFolder(path, f"the audit of {os.path.relpath(file.resolve(), path.resolve())}")
+        folder.require_free(FILES)
+        return folder
+
+    folder = free_folder(out, f"audit-{file.stem}", opened)
+    cards_for(checked_device(device))
     if recommender:
         registry.find("recommender", recommender)
     dataset = read_ratings(file, options)
@@ -34,10 +40,9 @@ def audit_file(
         )
     source = {"name": "file", "path": str(file.absolute()), "label": file.name}
     settings = Settings(dataset, source | options.model_dump(mode="json", exclude_defaults=True), recommender)
-    findings = Findings(settings, folder, device, jobs)
+    findings = Findings(settings, folder.path, device, jobs)
     findings.gather()
     report = audit_report(findings, file.name)
-    write_atomically(folder / "index.html", render_document(report, "html").encode())
-    write_atomically(folder / "report.md", render_document(report, "md").encode())
-    write_atomically(folder / "results.csv", render(list(findings.runs.values()), "csv").encode())
+    contents = render_document(report, "html"), render_document(report, "md"), render([*findings.runs.values()], "csv")
+    folder.write(dict(zip(FILES, map(str.encode, contents), strict=True)))
     return findings, report

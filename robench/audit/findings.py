@@ -8,9 +8,11 @@ import numpy as np
 
 from robench.audit.settings import DETECTOR, TOP, Content, Settings
 from robench.files import write_atomically
-from robench.results import NONE, Results
+from robench.results import Results
+from robench.running.cells import CleanCell
 from robench.running.run import Run
 from robench.suites.source import to_yaml
+from robench.suites.suite import load_suite
 
 HIT_RATIO = f"target_hr@{TOP}"
 TELLING_LIFT = 0.25  # enough to leave the defenses something to remove
@@ -31,8 +33,8 @@ class Findings:
         self.contested = self._telling_attack()
         run, self.defenses = self._run("defenses", self.settings.defense_suite(*self.contested))
         for cell in run.plan.cells:
-            if cell.task and (cell.record.attack, cell.record.defense, cell.record.seed) == (NONE, DETECTOR, 0):
-                outcome = run.store.get(cell.task.key)
+            if isinstance(cell, CleanCell) and (cell.record.defense, cell.record.seed) == (DETECTOR, 0):
+                outcome = run.store.get(cell.evaluate.key)
                 self.suspicion = outcome.arrays.get("suspicion") if outcome else None
         self.certificates = self._run("certificates", self.settings.certificate_suite())[1]
 
@@ -55,8 +57,8 @@ class Findings:
 
     def _run(self, name: str, content: Content) -> tuple[Run, Results]:
         path = _save_suite(to_yaml(content).encode(), self.folder, name)
-        run = Run(path, self.folder, device=self.device, jobs=self.jobs)
-        self.runs[path.name] = run.compute(run.tasks)
+        run = Run(load_suite(path), self.folder, device=self.device, jobs=self.jobs)
+        self.runs[path.name] = run.compute()
         self.failures |= run.failures
         return run, self.runs[path.name]
 

@@ -36,7 +36,7 @@ def certify(
 
     from robench import Votes, require_memory
     from robench.reading import read_pairs, read_votes
-    from robench.reports.spreadsheet import csv_of
+    from robench.text import csv_of
 
     sampling = {"sample_users": sample_users, "base_top": base_top, "models": models}
     certifier = _certifier(method, top=top, alpha=alpha, fake_users=fake_users.split(","), **sampling)

@@ -27,7 +27,8 @@ def report(
     figures: Annotated[Path | None, typer.Option(metavar="DIR", help="Also write the figures as SVG and PDF.")] = None,
 ) -> None:
     """Build tables and figures from finished runs, without computing anything."""
-    from robench.reports import export_figures, render
+    from robench.files import write_file
+    from robench.reports.formats import REPORTS, export_figures, render
     from robench.reports.pages import leaderboard
     from robench.results import Results
 
@@ -35,9 +36,8 @@ def report(
     format = format or SUFFIXES.get(out.suffix.lower() if out else "", Format.terminal)
     content = render(results, format.value).encode()
     if out:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        out.write_bytes(content)
-    else:
-        sys.stdout.buffer.write(content)
+        write_file(out, content, REPORTS)
     if figures:
         print(f"Wrote {len(export_figures(leaderboard(results), figures))} files to {figures}", file=sys.stderr)
+    if not out:  # last, as a closed pipe ends the command
+        sys.stdout.buffer.write(content)

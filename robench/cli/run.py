@@ -1,5 +1,6 @@
 """``robench run``."""
 
+import os
 import re
 import sys
 from pathlib import Path
@@ -10,7 +11,7 @@ import typer
 from robench.errors import InputError
 
 Device = Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")]
-Jobs = Annotated[int | None, typer.Option(help="Local workers. By default one per core or GPU.", show_default=False)]
+Jobs = Annotated[int | None, typer.Option(help="Local workers. By default one per core.", show_default=False)]
 
 
 def run(
@@ -26,30 +27,38 @@ def run(
     """Run a suite and print its leaderboard. Finished work is kept and reused."""
     part = _parse_shard(shard) if shard else None
 
+    from robench.api import results_folder, write_results
+    from robench.cli.preview import preview
     from robench.reports import render
+    from robench.running.export import export_profiles
     from robench.running.run import Run
+    from robench.suites.suite import load_suite
 
-    job = Run(suite, out, device=device, jobs=jobs, scheduler=scheduler)
+    loaded = load_suite(suite)
+    folder = results_folder(loaded, out)
+    job = Run(loaded, folder.path, device=device, jobs=jobs, scheduler=scheduler)
     if dry_run:
-        from robench.running.preview import preview
-
         print(preview(job), end="")
         return
     if part:
-        job.compute(job.shard(*part))
-        print(f"Shard {shard} is done. When all are, run the suite without --shard for the results.", file=sys.stderr)
+        job.compute_shard(*part)
+        leaderboard, written = (
+            "",
+            f"Shard {shard} is done. When all are, run the suite without --shard for the results.",
+        )
     else:
-        print(render([job.finish()], "terminal"), end="")
-        print(f"Wrote results.csv, leaderboard.md and index.html to {job.folder}", file=sys.stderr)
+        write_results(results := job.compute(), folder)
+        leaderboard = render([results], "terminal")
+        written = f"Wrote results.csv, leaderboard.md and index.html to {os.path.relpath(folder.path)}"
     if profiles:
-        from robench.running.export import export_profiles
-
-        print(f"Wrote {export_profiles(job, profiles)} sets of fake profiles to {profiles}", file=sys.stderr)
+        written += f"\nWrote {export_profiles(job, profiles)} sets of fake profiles to {profiles}"
+    print(leaderboard, end="")  # after every file, as a closed pipe ends the command
+    print(written, file=sys.stderr)
     exit_on_failure(job.failures)
 
 
 def exit_on_failure(reasons: set[str]) -> None:
-    from robench.reports.document import printable
+    from robench.text import printable
 
     for reason in sorted(reasons):
         print(f"failed: {printable(reason)}", file=sys.stderr)

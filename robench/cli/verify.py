@@ -20,9 +20,9 @@ def verify(
     jobs: Jobs = None,
 ) -> None:
     """Rerun a sample of the published cells, and report those that no longer match."""
-    from robench.reports.document import printable
     from robench.results import CELL_COLUMNS, Results
     from robench.running import verify as rerun
+    from robench.text import printable
 
     published = [Results.load(path) for path in sorted(folder.glob("records/*.jsonl"))]
     chosen = rerun.sample_records(

@@ -83,6 +83,10 @@ class Attack(Method):
         """Whether to craft profiles against this defense. Otherwise one set of profiles serves all defenses."""
         return False
 
+    def step_elements(self, ratings: Ratings) -> int:
+        """About how many numbers torch handles in one step of the attack. Large steps get a card under ``auto``."""
+        return 0
+
     @abstractmethod
     def craft(self, context: AttackContext) -> Profiles:
         """Make at most ``n_fakes`` profiles of at most ``profile_size`` ratings, all on the data's scale."""

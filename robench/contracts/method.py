@@ -33,5 +33,15 @@ class Method(Parameters):
     needs_ratings: ClassVar[bool] = False
     """If true, the method is skipped on a log that has no ratings."""
 
+    code_version: ClassVar[str]
+    """Set this to have results stored and reused, and change it whenever the code or anything that it reads changes.
+
+    Without it a plugin's cells are computed in every run. A subclass does not inherit it.
+    """
+
     def check(self, dataset: Dataset) -> None:
         """Raise ``InputError`` if the parameters are impossible on this data. It runs before any work."""
+
+    def overrides(self, base: type, *members: str) -> bool:
+        """Whether a subclass has replaced any of these, so that a shortcut written for ``base`` no longer holds."""
+        return any(getattr(type(self), member) is not getattr(base, member) for member in members)

@@ -70,6 +70,10 @@ class Recommender(Method):
     @abstractmethod
     def fit(self, data: TrainingData) -> Model: ...
 
+    def step_elements(self, ratings: Ratings) -> int:
+        """About how many numbers torch handles in one step of fitting. Large steps get a card under ``auto``."""
+        return 0
+
     def vote(self, data: TrainingData, samples: np.ndarray, seeds: np.ndarray, top: int) -> np.ndarray | None:
         """An optional fast path for ensembles: train many small models at once.
 

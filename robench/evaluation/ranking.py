@@ -48,15 +48,20 @@ def rank(
     n_users, n_items = seen.shape
     chunk = chunk or rows_per_chunk(n_items, device)
     hidden, asked = _Pairs(seen, device), [_Pairs(query, device) for query in queries]
-    found: list[list[tuple[Tensor, Tensor, Tensor]]] = [[] for _ in queries]
+    # Made in advance: small results left between the chunks' large temporaries would fragment the heap.
+    found = [Places(np.empty(query.nnz), *np.empty((2, query.nnz), dtype=np.int64)) for query in queries]
     for start in range(0, n_users, chunk):
         stop = min(start + chunk, n_users)
         scores = _checked(score(torch.arange(start, stop, device=device)), (stop - start, n_items), device)
         scores[hidden.of_users(start, stop)] = -torch.inf
         best = largest(scores, min(depth + 1, n_items))
         for pairs, places in zip(asked, found, strict=True):
-            places.append(_place(scores, best, depth, *pairs.of_users(start, stop)))
-    return [Places(*(torch.cat(column).cpu().numpy() for column in zip(*places, strict=True))) for places in found]
+            own, ahead, tied = (
+                column.cpu().numpy() for column in _place(scores, best, depth, *pairs.of_users(start, stop))
+            )
+            at = slice(pairs.starts[start], pairs.starts[stop])
+            places.scores[at], places.ahead[at], places.tied[at] = own, ahead, tied
+    return found
 
 
 def largest(scores: Tensor, k: int) -> Tensor:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import torch
@@ -52,6 +53,12 @@ class Scenario:
         """What the system knows each user to have rated, and so never recommends."""
         return self.parts.train.interactions() + self.parts.validation.interactions()
 
+    def on(self, device: torch.device) -> Self:
+        """The same on another device, without splitting again."""
+        moved = replace(self, device=device)
+        vars(moved).update(parts=self.parts, seen=self.seen)
+        return moved
+
     def clean_data(self, role: str = "victim") -> TrainingData:
         nobody = np.zeros(self.dataset.ratings.n_users, dtype=bool)
         fraudsters = nobody if self.dataset.fraudsters is None else self.dataset.fraudsters
@@ -64,6 +71,7 @@ class Scenario:
     def craft(
         self, attack: Attack, threat: Threat, victim: Recommender | None = None, defense: Defense | None = None
     ) -> Profiles:
+        threat.check_size(*self.dataset.ratings.shape)
         clean = self.clean_data("attacker")
         context = AttackContext(
             clean,
@@ -80,10 +88,7 @@ class Scenario:
         return checked_profiles(profiles, context)
 
     def poisoned(self, profiles: Profiles | None, threat: Threat) -> Poisoned:
-        clean = self.clean_data()
-        if profiles is None:
-            return Poisoned(clean, np.zeros(clean.train.n_users, dtype=bool))
-        return poison(clean, profiles, threat.tau, self.seed)
+        return poison(self.clean_data(), profiles, threat.tau, self.seed)
 
     def evaluate(
         self, recommender: Recommender, threat: Threat, profiles: Profiles | None = None, defense: Defense | None = None

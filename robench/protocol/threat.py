@@ -9,11 +9,14 @@ from robench.contracts.attack import Goal
 from robench.contracts.method import Parameters, Share
 from robench.data.dataset import Dataset
 from robench.data.ratings import Ratings
+from robench.devices import require_memory
 from robench.errors import InputError
 from robench.seeds import rng_for
 
 # Slices of the catalogue, from the most rated item to the least.
 BANDS = {"any": (0.0, 1.0), "popular": (0.0, 0.1), "middling": (0.1, 0.5), "cold": (0.5, 1.0)}
+MAX_FAKE_USERS = 1_000_000  # or as many as there are real users
+BYTES_PER_FAKE_RATING = 200
 
 
 class Threat(Parameters):
@@ -66,6 +69,12 @@ class Threat(Parameters):
         if self.fake_users is not None:
             return self.fake_users
         return max(1, round(self.power * n_users)) if self.power else 0
+
+    def check_size(self, n_users: int, n_items: int) -> None:
+        if (n_fakes := self.n_fakes(n_users)) > (most := max(MAX_FAKE_USERS, n_users)):
+            raise InputError(f"{n_fakes:,} fake users are too many: the limit is {most:,}")
+        ratings = n_fakes * min(self.profile_size, n_items)
+        require_memory(BYTES_PER_FAKE_RATING * ratings, f"adding {ratings:,} fake ratings")
 
     def choose_targets(self, dataset: Dataset, train: Ratings, seed: int) -> np.ndarray:
         if not isinstance(self.targets, int):

@@ -4,6 +4,7 @@ from robench.reading.options import Columns, ReadOptions
 from robench.reading.published import PublishedData, RemoteFile
 from robench.reading.reader import as_dataset, describe, in_words, read_pairs, read_ratings, read_votes
 from robench.reading.text import open_text
+from robench.text import spreadsheet_text
 
 __all__ = [
     "Columns",
@@ -17,4 +18,5 @@ __all__ = [
     "read_pairs",
     "read_ratings",
     "read_votes",
+    "spreadsheet_text",
 ]

@@ -12,7 +12,7 @@ from robench.reading.layout import Row, find_layout
 from robench.reading.names import is_number
 from robench.reading.options import SEPARATORS
 from robench.reading.table import SAMPLE_ROWS, Session, Table, literal, quoted
-from robench.reading.text import MAX_LINE, chunks, is_gzipped, require_room, signature
+from robench.reading.text import MAX_LINE, chunks, is_gzipped, require_room, require_room_for_file, signature
 
 HEAD_CHARACTERS = 2**16
 OTHER_KINDS = {
@@ -31,6 +31,7 @@ def open_table(session: Session, path: Path) -> Table:
     for mark, kind in OTHER_KINDS.items():
         if start.startswith(mark):
             raise session.error("", f"this is {kind}", "Unpack it or save the table as CSV")
+    require_room_for_file(path)
     head = _head(session, path)
     lines = [line for line in head[session.options.skip :] if line.strip()]
     if re.match(r'\s*(\[\s*[{\[]|\{\s*\n\s*")', "".join(lines)):
@@ -41,15 +42,15 @@ def open_table(session: Session, path: Path) -> Table:
 
 
 def _head(session: Session, path: Path) -> list[str]:
-    """The first lines. Their length tells at once whether the whole file can fit."""
+    """The first lines that hold something, and fewer of them if they are very long."""
     head: list[str] = []
-    filled = 0
+    filled = characters = 0
     with closing(chunks(path, session.options.encoding, HEAD_CHARACTERS)) as pieces:
         for line in (line for piece in pieces for line in re.findall(".*\n", piece)):
             head.append(line)
-            filled += len(head) > (session.options.skip or 0) and bool(line.strip(",; \t\n"))
-            if filled > SAMPLE_ROWS:
-                require_room(session.name, path.stat().st_size * len(head) / len("".join(head).encode()))
+            if len(head) > (session.options.skip or 0) and line.strip(",; \t\n"):
+                filled, characters = filled + 1, characters + len(line)
+            if filled > SAMPLE_ROWS or characters > MAX_LINE:
                 break
     return head
 

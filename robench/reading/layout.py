@@ -13,6 +13,7 @@ from robench.reading.table import Session, quoted
 from robench.reading.text import MAX_LINE
 
 MAX_TITLES = 30
+MAX_COLUMNS = 10_000
 COMMENT = re.compile(r"[#%]+(\s|$)|sep=")
 STAND_IN = "\x1f"  # for separators that are not one byte long
 
@@ -90,12 +91,15 @@ def find_layout(session: Session, head: list[str]) -> Layout:
         fix = "Separate them with commas or tabs"
         raise session.error(f"line {rows[0].line}", problem, fix, "state the separator with --separator")
 
+    if (width := _usual_width(rows)) > MAX_COLUMNS:
+        problem = f"the rows have {width:,} cells, and the limit is {MAX_COLUMNS:,}"
+        raise session.error("", problem, "Give one row per user and item")
+
     start = _header_at(rows, options)
     has_header = options.header is not False and (start is not None or bool(options.header))
     if options.skip is not None:
         start = 0
     elif start is None or not has_header:
-        width = _usual_width(rows)
         usual = [row for row in rows if len(row.cells) == width][-1]
         start = next((at for at, row in enumerate(rows) if not _is_title(row, usual)), 0)
     else:
@@ -138,7 +142,7 @@ def _header_at(rows: list[Row], options: ReadOptions) -> int | None:
     stated = {plain(column) for _, column in options.columns if isinstance(column, str) and column != AUTO}
     candidates: dict[tuple[str, ...], tuple[int, bool, int]] = {}
     for at, row in enumerate(rows[: MAX_TITLES if options.skip is None else 1]):
-        names = row.cells
+        names = row.cells[:MAX_COLUMNS]
         keys = {plain(name) for name in names if not is_number(name)}
         known = len({ROLE_OF_NAME[key] for key in keys - stated if key in ROLE_OF_NAME}) + len(keys & stated)
         if known >= 2:

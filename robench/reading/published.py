@@ -6,7 +6,7 @@ import shutil
 import zipfile
 from abc import abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import ClassVar
@@ -41,6 +41,8 @@ class PublishedData(DataSource):
 
     core: PositiveInt = 1
     """Drop users and items with fewer ratings than this, until none is left."""
+    times: bool = True
+    """False drops the timestamps."""
 
     @abstractmethod
     def read(self, *paths: Path) -> Dataset:
@@ -50,6 +52,8 @@ class PublishedData(DataSource):
         if not (paths := self.find()):
             raise InputError(f"the data set '{self.folder}' is not on this machine. {self._how_to_get()}")
         dataset = self.read(*paths)
+        if not self.times:
+            dataset = replace(dataset, ratings=replace(dataset.ratings, times=None))
         return dataset.core(self.core) if self.core > 1 else dataset
 
     def find(self) -> list[Path]:
@@ -75,7 +79,8 @@ class PublishedData(DataSource):
                     problem = str(error).removeprefix(scratch + os.sep)
                     raise InputError(f"the download is not the data set '{self.folder}': {problem}") from None
                 cache.mkdir(exist_ok=True)
-                return [path.replace(cache / path.name) for path in paths]
+                # A file that is there already may have been put there by hand.
+                return [kept if (kept := cache / path.name).exists() else path.replace(kept) for path in paths]
         except OSError as error:  # the errors of requests are among these
             raise InputError(f"could not fetch '{self.folder}': {error}. Try again, or {self._by_hand()}") from None
 

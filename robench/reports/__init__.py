@@ -1,6 +1,5 @@
 """From results to what people read: records become boards, boards a document, and a document any format."""
 
 from robench.reports.formats import export_figures, render, render_document
-from robench.reports.runs import write_run
 
-__all__ = ["export_figures", "render", "render_document", "write_run"]
+__all__ = ["export_figures", "render", "render_document"]

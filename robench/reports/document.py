@@ -1,7 +1,5 @@
 """What a report is made of, whatever its format. All strings are plain text: each format escapes them."""
 
-import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -122,26 +120,6 @@ def unfolded(blocks: Sequence[Block]) -> Iterator[Block]:
 
 def is_numeric(cells: Sequence[Cell]) -> bool:
     return any(cell.value is not None for cell in cells)
-
-
-def printable(text: str) -> str:
-    """Spell out line breaks, terminal escapes and invisible characters, so that they cannot act."""
-    if text.isprintable():
-        return text
-    return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)
-
-
-def slugs(texts: Sequence[str]) -> list[str]:
-    """Distinct names that are safe in a path and in an address."""
-    names: list[str] = []
-    for text in texts:
-        words = re.findall("[a-z0-9]+", unicodedata.normalize("NFKD", text).lower())
-        name = stem = "-".join(words)[:100] or "untitled"
-        for number in range(2, len(texts) + 2):
-            if name in names:
-                name = f"{stem}-{number}"
-        names.append(name)
-    return names
 
 
 def _cell(content: Cell | str) -> Cell:

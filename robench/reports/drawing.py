@@ -14,7 +14,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import MaxNLocator
 
-from robench.reports.document import Figure, HeatMap, Plot, printable
+from robench.reports.document import Figure, HeatMap, Plot
+from robench.text import printable
 
 INK = "#1b2430"  # becomes the page's colour of text
 COLOURS = (

@@ -5,17 +5,20 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-from robench.files import write_atomically
-from robench.reports.document import Block, Cell, Document, Figure, Heading, Table, slugs, unfolded
+from robench.files import OutputFolder
+from robench.reports.document import Block, Cell, Document, Figure, Heading, Table, unfolded
 from robench.reports.latex import to_latex
 from robench.reports.pages import leaderboard
 from robench.reports.settings import distinct_records
 from robench.reports.spreadsheet import to_csv
 from robench.reports.text import to_markdown, to_terminal
 from robench.results import Results, rows_of
+from robench.text import slugs
 
 DocumentFormat = Literal["terminal", "md", "latex", "html"]
 Format = Literal[DocumentFormat, "csv", "json"]
+FIGURE_FORMATS: tuple[Literal["svg", "pdf"], ...] = ("svg", "pdf")
+REPORTS = "`robench report`"  # as the owner of files
 
 
 def render(results: Sequence[Results], format: Format) -> str:
@@ -42,12 +45,14 @@ def export_figures(document: Document, folder: Path) -> list[Path]:
     from robench.reports.drawing import draw
 
     figures = [(title, block) for title, block in _by_board(document) if isinstance(block, Figure)]
-    paths = []
-    for name, (_, figure) in zip(slugs([f"{title} {f.caption}" for title, f in figures]), figures, strict=True):
-        for format in "svg", "pdf":
-            paths.append(folder / f"{name}.{format}")
-            write_atomically(paths[-1], draw(figure, format))
-    return paths
+    names = slugs([f"{title} {figure.caption}" for title, figure in figures])
+    files = {
+        f"{name}.{format}": draw(figure, format)
+        for name, (_, figure) in zip(names, figures, strict=True)
+        for format in FIGURE_FORMATS
+    }
+    OutputFolder(folder, REPORTS, uniform=True).write(files)
+    return [folder / name for name in files]
 
 
 def _by_board(document: Document) -> Iterator[tuple[str, Block]]:

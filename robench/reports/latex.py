@@ -1,6 +1,7 @@
 """A document's tables as LaTeX that pdflatex compiles as it is."""
 
-from robench.reports.document import Block, Cell, Document, Heading, Paragraph, Table, is_numeric, printable, unfolded
+from robench.reports.document import Block, Cell, Document, Heading, Paragraph, Table, is_numeric, unfolded
+from robench.text import printable
 
 PREAMBLE = r"""\documentclass{article}
 \usepackage[T1]{fontenc}

@@ -1,9 +1,9 @@
 """The three files that a run leaves in its folder."""
 
+import re
 from hashlib import sha256
 from pathlib import Path
 
-from robench.files import write_atomically
 from robench.reports.formats import render, render_document
 from robench.reports.pages import leaderboard
 from robench.results import Results
@@ -12,17 +12,25 @@ FILES = ("results.csv", "leaderboard.md", "index.html")
 STAMP = b"<!-- digest "
 
 
-def write_run(results: Results, folder: Path) -> None:
-    """Drawing is slow, so the page ends in a digest that shows when all three files are already as they should be."""
-    paths = [folder / name for name in FILES]
-    *tables, page = (path.read_bytes() if path.is_file() else b"" for path in paths)
-    if page == _stamped(page.rpartition(STAMP)[0], tables, results):
-        return
-    document = leaderboard([results])
-    tables = [render([results], "csv").encode(), render_document(document, "md").encode()]
-    for path, content in zip(paths, tables, strict=False):
-        write_atomically(path, content)
-    write_atomically(paths[-1], _stamped(render_document(document, "html").encode(), tables, results))
+def run_files(results: Results, folder: Path) -> dict[str, bytes]:
+    """Drawing is slow, so the page ends in a digest that shows when the folder's files are up to date."""
+    *tables, page = (path.read_bytes() if (path := folder / name).is_file() else b"" for name in FILES)
+    if page != _stamped(page.rpartition(STAMP)[0], tables, results):
+        document = leaderboard([results])
+        tables = [render([results], "csv").encode(), render_document(document, "md").encode()]
+        page = _stamped(render_document(document, "html").encode(), tables, results)
+    return dict(zip(FILES, [*tables, page], strict=True))
+
+
+def files_that_show(results: Results, folder: Path) -> list[str]:
+    """Those of the three that robench wrote for these results, as far as can be told without a ledger."""
+    values, tables, page = (folder / name for name in FILES)
+    found = [values.name] * (values.is_file() and values.read_bytes() == render([results], "csv").encode())
+    if page.is_file() and re.search(STAMP + rb"\w{64} -->\n\Z", page.read_bytes()):
+        found += [
+            path.name for path in (tables, page) if path.is_file() and path.stat().st_mtime <= page.stat().st_mtime
+        ]
+    return found
 
 
 def _stamped(page: bytes, tables: list[bytes], results: Results) -> bytes:

@@ -4,16 +4,17 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from robench.errors import InputError
-from robench.files import write_atomically
+from robench.files import OutputFolder
 from robench.reports import rankings
 from robench.reports.boards import Board, merge
 from robench.reports.cells import Row, count, counted
-from robench.reports.document import Block, Bullets, Cell, Command, Document, Heading, Paragraph, Table, slugs
+from robench.reports.document import Block, Bullets, Cell, Command, Document, Heading, Paragraph, Table
 from robench.reports.pages import board_blocks, threat_summary
 from robench.reports.published import read_published
 from robench.reports.victims import victims
 from robench.reports.web import to_html
 from robench.results import Results
+from robench.text import slugs
 
 INDEX = "index.html"
 TITLE = "How robust are recommender systems against fake users?"
@@ -36,12 +37,10 @@ GLOSSARY = (
 
 def build_site(folder: Path) -> Path:
     """Turn ``folder/records`` into ``folder/site``, and return the index page."""
-    pages = {folder / "site" / name: page for name, page in site_pages(folder).items()}
-    for path, page in pages.items():
-        write_atomically(path, page.encode())
-    for stale in set((folder / "site").glob("*.html")) - set(pages):
-        stale.unlink()
-    return folder / "site" / INDEX
+    site, pages = OutputFolder(folder / "site", "the site", uniform=True), site_pages(folder)
+    site.write({name: page.encode() for name, page in pages.items()})
+    site.remove_all_but(pages)
+    return site.path / INDEX
 
 
 def site_pages(folder: Path) -> dict[str, str]:

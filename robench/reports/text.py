@@ -16,9 +16,9 @@ from robench.reports.document import (
     Paragraph,
     Table,
     is_numeric,
-    printable,
     unfolded,
 )
+from robench.text import printable
 
 WIDTH = 110
 NARROWEST_TEXT = 14

@@ -9,7 +9,8 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from robench.reports.document import Block, Document, Figure, Heading, is_numeric, printable, slugs
+from robench.reports.document import Block, Document, Figure, Heading, is_numeric
+from robench.text import printable, slugs
 
 ASSETS = Path(__file__).with_name("assets")
 

@@ -1,11 +1,9 @@
 """Expanding a suite into cells, and each cell into the tasks that fill it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
-
-import torch
 
 from robench import registry
 from robench.contracts.attack import Attack
@@ -17,8 +15,10 @@ from robench.data.dataset import Dataset
 from robench.protocol.scenario import Scenario
 from robench.protocol.threat import Threat
 from robench.results import Record
+from robench.running.cells import AttackedCell, Cell, CertifiedCell, CleanCell, SkippedCell
+from robench.running.code import code_digest
 from robench.running.store import Store
-from robench.running.tasks import Certify, Craft, Evaluate, Task, Vote
+from robench.running.tasks import Certify, Craft, Evaluate, Vote
 from robench.suites.methods import Choice
 from robench.suites.suite import Suite
 from robench.suites.sweeps import Variant
@@ -30,24 +30,13 @@ CLEAN_THREAT_KEYS = ("threat.targets", "threat.band")
 BUDGET_KEYS = ("threat.power", "threat.fake_users")  # these have columns of their own
 
 
-@dataclass(frozen=True, eq=False)
-class Cell:
-    record: Record  # still without values
-    task: Task | None  # None if the cell is skipped
-    baselines: dict[str, Task] = field(default_factory=dict)  # by the start of a metric's name
-
-    @property
-    def tasks(self) -> list[Task]:
-        return [self.task, *self.baselines.values()] if self.task else []
-
-
 @dataclass(frozen=True)
 class Plan:
     datasets: list[tuple[Choice[DataSource], Dataset]]
     cells: list[Cell]
 
 
-def make_plan(suite: Suite, device: torch.device, store: Store) -> Plan:
+def make_plan(suite: Suite, store: Store) -> Plan:
     """Load the data and check the suite against it. No method is trained."""
     per_recommender = (len(suite.attacks) * len(suite.threats) + 1) * (len(suite.defenses) + 1) + len(suite.certifiers)
     scenarios = len(suite.datasets) * len(suite.splits) * len(suite.heading.seeds)
@@ -55,25 +44,26 @@ def make_plan(suite: Suite, device: torch.device, store: Store) -> Plan:
         raise suite.place.error(f"the suite has {count:,} cells, and the limit is {MAX_CELLS:,}: split it up")
     datasets = [(source, _load(source, suite)) for source in suite.datasets]
     cells: list[Cell] = []
+    code = code_digest()
     for (source, dataset), split, seed in product(datasets, suite.splits, suite.heading.seeds):
-        scenario = Scenario(dataset, seed, split.value, suite.cutoffs, device)
+        scenario = Scenario(dataset, seed, split.value, suite.cutoffs)
         if seed == suite.heading.seeds[0]:
             _check_protocol(scenario, suite, source.label)
         for recommender in suite.recommenders:
             swept = source.swept | split.swept | recommender.swept
             record = Record(dataset=source.label, recommender=recommender.label, seed=seed, swept=swept)
-            row = _Row(suite, scenario, recommender, record)
+            row = _Row(suite, scenario, code, recommender, record)
             cells += [*row.clean_cells(), *row.attacked_cells(), *row.certified_cells(store)]
     return Plan(datasets, cells)
 
 
 def _load(source: Choice[DataSource], suite: Suite) -> Dataset:
-    with source.place.blamed():
+    with source.called():
         dataset = source.value.load()
     if not isinstance(dataset, Dataset):
         raise source.place.error(f"load returned {type(dataset).__name__}, not a Dataset")
     for choice in (*suite.recommenders, *suite.attacks, *suite.defenses, *suite.certifiers):
-        with choice.place.blamed(f"on {source.label}, "):
+        with choice.called(f"on {source.label}, "):
             choice.value.check(dataset)
     return dataset
 
@@ -82,6 +72,8 @@ def _check_protocol(scenario: Scenario, suite: Suite, label: str) -> None:
     with (suite.place / "split").blamed(f"on {label}, "):
         train = scenario.split.apply(scenario.dataset, scenario.seed).train
     with (suite.place / "threat").blamed(f"on {label}, "):
+        for threat in suite.threats:
+            threat.value.check_size(*train.shape)
         for threat in _distinct_targets(suite):
             threat.value.choose_targets(scenario.dataset, train, scenario.seed)
 
@@ -104,6 +96,7 @@ class _Row:
 
     suite: Suite
     scenario: Scenario
+    code: str
     recommender: Choice[Recommender]
     record: Record
 
@@ -112,12 +105,14 @@ class _Row:
         if self.recommender.value.predicts_ratings:
             trivial["rmse"] = "item-mean"
         for threat, defense in product(_distinct_targets(self.suite), [None, *self.suite.defenses]):
-            task = Evaluate(self.scenario, self.recommender.value, threat.value, defense.value if defense else None)
-            baselines: dict[str, Task] = {
+            task = Evaluate(
+                self.scenario, self.code, self.recommender.value, threat.value, defense.value if defense else None
+            )
+            baselines = {
                 metric: replace(task, recommender=registry.method_class("recommender", name)(), defense=None)  # type: ignore[arg-type]
                 for metric, name in trivial.items()
             }
-            yield replace(self._cell(task, threat, defense=defense), baselines=baselines)
+            yield self._or_skipped(CleanCell(self.record, task, baselines), threat, defense=defense)
 
     def attacked_cells(self) -> Iterator[Cell]:
         victim, n_users = self.recommender.value, self.scenario.dataset.ratings.n_users
@@ -125,31 +120,32 @@ class _Row:
             if not (n_fakes := threat.value.n_fakes(n_users)):
                 continue
             shield = defense.value if defense else None
-            with attack.place.blamed():
+            with attack.called():
                 studied = victim if attack.value.studies(victim) else None
                 evaded = shield if shield and attack.value.adapts_to(shield) else None
-            craft = Craft(self.scenario, attack.value, threat.value, studied, evaded)
-            cell = self._cell(Evaluate(self.scenario, victim, threat.value, shield, craft), threat, attack, defense)
+            craft = Craft(self.scenario, self.code, attack.value, threat.value, studied, evaded)
             power = threat.value.power if threat.value.fake_users is None else float(f"{n_fakes / n_users:.6g}")
-            yield replace(cell, record=cell.record.model_copy(update={"power": power, "fake_users": n_fakes}))
+            record = self.record.model_copy(update={"power": power, "fake_users": n_fakes})
+            cell = AttackedCell(record, craft, Evaluate(self.scenario, self.code, victim, threat.value, shield))
+            yield self._or_skipped(cell, threat, attack, defense)
 
     def certified_cells(self, store: Store) -> Iterator[Cell]:
         known: dict[str, set[range]] = {}
         # Fewest models first, so that larger ensembles build on their chunks.
         for certifier in sorted(self.suite.certifiers, key=lambda choice: choice.value.models):
-            with certifier.place.blamed():
+            with certifier.called():
                 ballot = certifier.value.ballot()
-            whole = Vote(self.scenario, self.recommender.value, ballot, range(certifier.value.models))
+            whole = Vote(self.scenario, self.code, self.recommender.value, ballot, range(certifier.value.models))
             if whole.series not in known:
                 known[whole.series] = {range(*map(int, key.split("-")[1:])) for key in store.keys(whole.series)}
             chunks = tuple(replace(whole, models=part) for part in _cover(whole.models, known[whole.series]))
             for threat in _distinct_targets(self.suite):
-                task = Certify(self.scenario, certifier.value, threat.value, chunks)
-                yield self._cell(task, threat, certifier=certifier)
+                task = Certify(self.scenario, self.code, certifier.value, threat.value, chunks)
+                yield self._or_skipped(CertifiedCell(self.record, task), threat, certifier=certifier)
 
-    def _cell(
+    def _or_skipped(
         self,
-        task: Task,
+        cell: Cell,
         threat: Variant[Threat],
         attack: Choice[Attack] | None = None,
         defense: Choice[Defense] | None = None,
@@ -162,8 +158,8 @@ class _Row:
             swept |= choice.swept
         fields: dict[str, Any] = {kind: choice.label for kind, choice in choices.items()} | {"swept": swept}
         if reason := self._why_not([self.recommender, *choices.values()], threat.value):
-            return Cell(self.record.model_copy(update=fields | {"status": "skipped", "reason": reason}), None)
-        return Cell(self.record.model_copy(update=fields), task)
+            return SkippedCell(cell.record.model_copy(update=fields | {"status": "skipped", "reason": reason}))
+        return replace(cell, record=cell.record.model_copy(update=fields))
 
     def _why_not(self, choices: list[Choice[Any]], threat: Threat) -> str | None:
         trainable = isinstance(self.recommender.value, GradientRecommender)

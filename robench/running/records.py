@@ -1,23 +1,18 @@
-"""From the outcomes of tasks to the results of a suite."""
-
-from collections.abc import Iterator, Mapping
+"""The results of a suite: its records, with the settings behind them."""
 
 from robench.results import DatasetFacts, Record, Results
-from robench.running.plan import Cell, Plan
-from robench.running.store import Outcome
+from robench.running.plan import Plan
 from robench.suites.suite import Suite
 from robench.suites.sweeps import shown
 
 
-def results_of(suite: Suite, plan: Plan, outcomes: Mapping[str, Outcome]) -> Results:
-    """Cells whose tasks have no outcome are left out."""
+def results_of(suite: Suite, plan: Plan, records: list[Record]) -> Results:
     datasets: dict[str, list[DatasetFacts]] = {}
     for source, dataset in plan.datasets:
         ratings = dataset.ratings
         facts = DatasetFacts(digest=dataset.digest, users=ratings.n_users, items=ratings.n_items, ratings=len(ratings))
         datasets.setdefault(source.label, []).append(facts)
     split = suite.splits[0].value
-    done = [cell for cell in plan.cells if all(task.key in outcomes for task in cell.tasks)]
     return Results(
         suite=suite.heading.name,
         description=suite.heading.description,
@@ -32,27 +27,5 @@ def results_of(suite: Suite, plan: Plan, outcomes: Mapping[str, Outcome]) -> Res
             for kind, choices in suite.methods().items()
         },
         datasets=datasets,
-        records=[record for cell in done for record in records_of(cell, outcomes)],
+        records=records,
     )
-
-
-def records_of(cell: Cell, outcomes: Mapping[str, Outcome]) -> Iterator[Record]:
-    """One record, or for a certificate one per number of fake users."""
-    if cell.task is None:
-        yield cell.record
-        return
-    outcome = outcomes[cell.task.key]
-    facts = dict(outcome.facts)
-    curve = facts.pop("curve", None)
-    baseline = {
-        name: value
-        for metric, task in cell.baselines.items()
-        for name, value in outcomes[task.key].facts.get("metrics", {}).items()
-        if name.startswith(metric)
-    }
-    state = {"status": outcome.status, "reason": outcome.reason, "provenance": outcome.provenance}
-    record = cell.record.model_copy(update=facts | state | {"baseline": baseline})
-    if curve is None:
-        yield record
-    for e, metrics in (curve or {}).items():
-        yield record.model_copy(update={"fake_users": int(e), "metrics": metrics})

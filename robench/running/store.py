@@ -1,11 +1,13 @@
 """Finished work: one file per task, named by its key."""
 
+import hashlib
 import io
-import zlib
-from dataclasses import dataclass
+import shutil
+import weakref
+from functools import cached_property
 from pathlib import Path
+from tempfile import mkdtemp
 from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
@@ -13,7 +15,9 @@ from pydantic import BaseModel, ConfigDict, Field
 from robench.files import write_atomically
 from robench.results import Provenance, Status
 
-LAYOUT = "v1"
+LAYOUT = "v2"
+THIS_RUN = "once-"  # starts the keys that do not hold beyond one run
+CHECKSUM_BYTES = 32
 
 
 class Outcome(BaseModel):
@@ -28,29 +32,38 @@ class Outcome(BaseModel):
     provenance: Provenance | None = None
 
 
-@dataclass(frozen=True)
 class Store:
     """It needs no lock: files appear whole, and two writers of one key write the same numbers."""
 
-    folder: Path
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
 
     def put(self, key: str, outcome: Outcome) -> None:
-        content = io.BytesIO()
+        archive = io.BytesIO()
         summary = np.frombuffer(outcome.model_dump_json().encode(), dtype=np.uint8)
-        np.savez_compressed(content, allow_pickle=False, outcome=summary, **outcome.arrays)
-        write_atomically(self._path(key), content.getvalue())
+        np.savez_compressed(archive, allow_pickle=False, outcome=summary, **outcome.arrays)
+        write_atomically(self._path(key), archive.getvalue() + hashlib.sha256(archive.getvalue()).digest())
 
     def get(self, key: str) -> Outcome | None:
         """None if the task is not stored, or if its file is damaged: either way it has to be done."""
         try:
-            with self._path(key).open("rb") as file, np.load(file, allow_pickle=False) as stored:
-                arrays = dict(stored)
-            return Outcome.model_validate_json(arrays.pop("outcome").tobytes()).model_copy(update={"arrays": arrays})
-        except (FileNotFoundError, NotADirectoryError, BadZipFile, EOFError, KeyError, ValueError, zlib.error):
+            content = self._path(key).read_bytes()
+        except (FileNotFoundError, NotADirectoryError):
             return None
+        archive = content[:-CHECKSUM_BYTES]
+        if hashlib.sha256(archive).digest() != content[-CHECKSUM_BYTES:]:
+            return None
+        arrays = dict(np.load(io.BytesIO(archive), allow_pickle=False))
+        return Outcome.model_validate_json(arrays.pop("outcome").tobytes()).model_copy(update={"arrays": arrays})
 
     def keys(self, prefix: str) -> list[str]:
-        return [path.stem for path in (self.folder / LAYOUT).glob(f"{prefix}*.npz")]
+        return [path.stem for path in self._path(prefix).parent.glob(f"{prefix}*.npz")]
 
     def _path(self, key: str) -> Path:
-        return self.folder / LAYOUT / f"{key}.npz"
+        return (self._scratch if key.startswith(THIS_RUN) else self.folder / LAYOUT) / f"{key}.npz"
+
+    @cached_property
+    def _scratch(self) -> Path:
+        scratch = Path(mkdtemp(prefix="robench-"))
+        weakref.finalize(self, shutil.rmtree, scratch, ignore_errors=True)
+        return scratch

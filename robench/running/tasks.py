@@ -1,8 +1,9 @@
 """The pure steps that a suite expands to. Each has a content key, and needs only the outcomes of earlier steps."""
 
+import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from operator import add
 
@@ -15,7 +16,7 @@ from robench.contracts.defense import Defense
 from robench.contracts.recommender import Recommender
 from robench.protocol.scenario import Scenario
 from robench.protocol.threat import Threat
-from robench.running.keys import key_of
+from robench.running.keys import key_of, plugins_in
 from robench.running.store import Outcome
 
 DECIMALS = 6
@@ -24,6 +25,7 @@ DECIMALS = 6
 @dataclass(frozen=True, eq=False)
 class Task(ABC):
     scenario: Scenario
+    code: str  # the digest of robench's own
 
     @property
     def needs(self) -> tuple["Task", ...]:
@@ -34,7 +36,19 @@ class Task(ABC):
         return self.fresh_key()
 
     def fresh_key(self) -> str:
-        return key_of(type(self).__name__, scenario_key(self.scenario), *self.inputs())
+        return key_of(type(self).__name__, self.code, scenario_key(self.scenario), *self.inputs())
+
+    @property
+    def plugins(self) -> frozenset[type]:
+        return frozenset(plugins_in(self.inputs()))
+
+    @property
+    def step_elements(self) -> int:
+        return 0
+
+    def detached(self) -> "Task":
+        """As it is sent to a worker, which must load no plugin that only an earlier task used."""
+        return self
 
     def gather(self, outcomes: Iterator[Outcome]) -> list[Outcome]:
         """What ``compute`` is given, from the outcomes of ``needs`` as they are read one by one."""
@@ -51,7 +65,7 @@ class Task(ABC):
 
 def scenario_key(scenario: Scenario) -> str:
     split = scenario.split
-    return key_of(scenario.dataset.digest, scenario.seed, split, split.validation_share, scenario.device.type)
+    return key_of(scenario.dataset.digest, scenario.seed, split, split.validation_share)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +75,10 @@ class Craft(Task):
     victim: Recommender | None
     defense: Defense | None
 
+    @property
+    def step_elements(self) -> int:
+        return self.attack.step_elements(self.scenario.dataset.ratings)
+
     def inputs(self) -> list[object]:
         threat = self.threat
         budget = threat.n_fakes(self.scenario.dataset.ratings.n_users), threat.profile_size
@@ -68,7 +86,11 @@ class Craft(Task):
 
     def compute(self, scenario: Scenario, needed: list[Outcome]) -> Outcome:
         profiles = scenario.craft(self.attack, self.threat, self.victim, self.defense)
-        return Outcome(facts={"note": profiles.note}, arrays={"items": profiles.items, "values": profiles.values})
+        arrays = {"items": profiles.items, "values": profiles.values}
+        digest = hashlib.sha256(
+            repr(profiles.items.shape).encode() + b"".join(map(np.ndarray.tobytes, arrays.values()))
+        ).hexdigest()
+        return Outcome(facts={"note": profiles.note, "digest": digest}, arrays=arrays)
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,13 +99,26 @@ class Evaluate(Task):
     threat: Threat
     defense: Defense | None = None
     craft: Craft | None = None
+    profiles: str = ""  # their digest, so that equal profiles are evaluated once, whoever made them and when
 
     @property
     def needs(self) -> tuple[Task, ...]:
         return (self.craft,) if self.craft else ()
 
+    def detached(self) -> Task:
+        return replace(self, craft=None)
+
+    @property
+    def step_elements(self) -> int:
+        ratings = self.scenario.dataset.ratings
+        return (
+            self.defense.step_elements(self.recommender, ratings)
+            if self.defense
+            else self.recommender.step_elements(ratings)
+        )
+
     def inputs(self) -> list[object]:
-        poison = self.craft and (self.craft.key, self.threat.tau)
+        poison = self.profiles and (self.profiles, self.threat.tau)
         return [self.recommender, self.defense, poison, self.threat.targets, self.threat.band, self.scenario.cutoffs]
 
     def compute(self, scenario: Scenario, needed: list[Outcome]) -> Outcome:
@@ -93,7 +128,6 @@ class Evaluate(Task):
             "metrics": _rounded(evaluation.metrics),
             "anomaly": evaluation.anomaly,
             "targets": _target_ids(scenario, self.threat),
-            "note": profiles.note if profiles else "",
         }
         # Who looks suspicious is worth keeping only for the log as it really is.
         suspicion = None if profiles else evaluation.suspicion
@@ -132,7 +166,7 @@ class Certify(Task):
         return self.chunks
 
     def inputs(self) -> list[object]:
-        return [self.certifier, self.chunks[0].series, self.threat.targets, self.threat.band]
+        return [self.certifier, self.chunks[0].inputs(), self.threat.targets, self.threat.band]
 
     def gather(self, outcomes: Iterator[Outcome]) -> list[Outcome]:
         """One running total, as the chunks overlap and together are many times its size."""

@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from robench.errors import InputError
 from robench.results import CELL_COLUMNS, Record, Results
 from robench.running.run import Run
+from robench.suites.suite import load_suite
 
 
 @dataclass(frozen=True)
@@ -39,13 +40,13 @@ def verify(
     """Compute these records of a shipped suite from scratch."""
     with TemporaryDirectory() as scratch:
         try:
-            run = Run(results.suite, Path(scratch), device=device, jobs=jobs)
+            run = Run(load_suite(results.suite), Path(scratch), device=device, jobs=jobs)
         except InputError as error:
             yield from (Verdict(results.suite, record, f"cannot be rerun: {error}") for record in records)
             return
         wanted = {_cell_of(record) for record in records}
         cells = [cell for cell in run.plan.cells if _cell_of(cell.record) in wanted]
-        rerun = run.compute([task for cell in cells for task in cell.tasks], progress=False)
+        rerun = run.compute(cells, progress=False)
     fresh = {(_cell_of(record), record.fake_users): record for record in rerun.records}
     for record in records:
         again = fresh.get((_cell_of(record), record.fake_users))

@@ -1,16 +1,9 @@
 """What a worker process runs first. It imports nothing heavy."""
 
 import os
-import pickle
 import signal
 import threading
 import time
-from typing import Any
-
-
-def call_pickled(call: bytes) -> Any:
-    """Dask would name a local class and not send it, and a task that it cannot unpickle stops the whole worker."""
-    return pickle.loads(call)()
 
 
 def start_worker(parent: int) -> None:

@@ -1,7 +1,8 @@
 """From an entry in a suite to a method: by name, from a local file, or as a Python object."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,7 +15,7 @@ from robench.contracts.source import DataSource
 from robench.data.dataset import Dataset
 from robench.errors import InputError
 from robench.results import NONE
-from robench.suites.local import class_in_file
+from robench.suites.local import beside, class_in_file
 from robench.suites.source import Place, plain_key
 from robench.suites.sweeps import Variant, as_list, known_keys, sweep, validated
 
@@ -26,6 +27,12 @@ class Choice(Variant[M]):
     name: str
     label: str
     place: Place
+
+    @contextmanager
+    def called(self, circumstances: str = "") -> Iterator[None]:
+        """For calling the method in this process, before any work."""
+        with self.place.blamed(circumstances), beside([type(self.value)]):
+            yield
 
 
 class InMemory(DataSource):
@@ -63,7 +70,8 @@ def _variants(kind: str, entry: object, place: Place) -> list[Choice[Any]]:
         with place.blamed():
             name, model = _resolve(kind, source, place.folder)
         preset = {key: getattr(source, key) for key in source.model_fields_set} if isinstance(source, Method) else {}
-        variants = sweep(model, preset | known_keys(parameters, model.model_fields, place), kind, place)
+        with beside([model]):
+            variants = sweep(model, preset | known_keys(parameters, model.model_fields, place), kind, place)
     label = name if own.get("label") is None else own["label"]
     if not isinstance(label, str | int | float) or str(label).strip() in ("", NONE):
         raise (place / "label").error(f"a label must be some text other than '{NONE}'")

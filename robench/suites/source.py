@@ -1,9 +1,11 @@
 """Reading a suite's YAML, and saying where in it a mistake is."""
 
+import math
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from contextlib import chdir, contextmanager
+from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -48,7 +50,7 @@ class Place:
     """A position in a suite."""
 
     file: str = "the suite"
-    folder: Path = Path()
+    folder: Path = field(default_factory=Path.cwd)
     node: yaml.Node | None = None  # the nearest one, for its line
     key: str = ""
 
@@ -69,7 +71,8 @@ class Place:
     def blamed(self, circumstances: str = "") -> Iterator[None]:
         """Report whatever goes wrong inside, in a plugin too, as a mistake at this place."""
         try:
-            yield
+            with chdir(Path.cwd()):  # a plugin may wander off
+                yield
         except Exception as error:
             raise self.error(circumstances + explain(error)) from None
 
@@ -86,7 +89,9 @@ def read_yaml(path: Path) -> tuple[Any, Place]:
     try:
         loader = _Loader(content)
         node = loader.get_single_node()
-        return node and loader.construct_document(node), Place(str(path), path.parent, node)
+        if node and _expanded_size(node, {}) > 2 * MAX_BYTES:
+            raise ValueError("its aliases expand to over 2 MB, too large for a suite")
+        return node and loader.construct_document(node), Place(str(path), path.parent.absolute(), node)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         hint = "".join(f"; {advice}" for mark, advice in LOOK_ALIKES.items() if mark.encode() in content)
@@ -95,6 +100,19 @@ def read_yaml(path: Path) -> tuple[Any, Place]:
         raise InputError(f"{path} is not plain UTF-8 text: save it as UTF-8") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not valid YAML: {error}") from None
+
+
+def _expanded_size(node: yaml.Node, known: dict[int, float]) -> float:
+    """About the length of the text with every alias written out. One that contains itself has no end."""
+    if id(node) not in known:
+        known[id(node)] = math.inf
+        if isinstance(node, yaml.ScalarNode):
+            size: float = len(node.value)
+        else:
+            children = chain.from_iterable(node.value) if isinstance(node, yaml.MappingNode) else node.value
+            size = sum(_expanded_size(child, known) for child in children)
+        known[id(node)] = 1 + size
+    return known[id(node)]
 
 
 def to_yaml(suite: dict[str, Any]) -> str:

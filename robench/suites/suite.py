@@ -1,5 +1,6 @@
 """A validated suite."""
 
+import os
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from robench.evaluation.metrics import Cutoffs
 from robench.protocol.split import Split
 from robench.protocol.threat import Threat
 from robench.registry import CONTRACTS
+from robench.suites.local import forget_local_files
 from robench.suites.methods import Choice, choices
 from robench.suites.shipped import find_suite
 from robench.suites.source import Place, read_yaml
@@ -43,6 +45,7 @@ class Heading(Parameters):
 class Suite:
     heading: Heading
     command: str
+    file: Path | None  # None for a shipped suite or a mapping
     place: Place
     datasets: list[Choice[DataSource]]
     recommenders: list[Choice[Recommender]]
@@ -53,19 +56,27 @@ class Suite:
     splits: list[Variant[Split]]
     cutoffs: Cutoffs
 
+    def identity(self, folder: Path) -> str:
+        """What tells it from other suites, as seen from a folder of results. It survives edits, and moving both."""
+        if self.file:
+            return f"the suite in {os.path.relpath(self.file, folder.resolve())}"
+        return f"the suite '{self.heading.name}' of `{self.command.lower()}`"
+
     def methods(self) -> dict[str, list[Choice[Any]]]:
         return {kind: getattr(self, f"{kind}s") for kind in CONTRACTS}
 
 
 def load_suite(source: SuiteSource) -> Suite:
     """Read and check a shipped suite's name, a YAML file or a mapping."""
+    forget_local_files()
     if isinstance(source, Mapping):
-        return _parse(source, Place(), "suite", "robench.run(suite)")
+        return _parse(source, Place(), "suite", "robench.run(suite)", None)
     path = find_suite(source)
-    return _parse(*read_yaml(path), path.stem, f"robench run {shlex.quote(str(source))}")
+    file = path.resolve() if Path(source).expanduser().is_file() else None
+    return _parse(*read_yaml(path), path.stem, f"robench run {shlex.quote(str(source))}", file)
 
 
-def _parse(content: object, place: Place, default_name: str, command: str) -> Suite:
+def _parse(content: object, place: Place, default_name: str, command: str, file: Path | None) -> Suite:
     given = known_keys(content, [*(f"{kind}s" for kind in CONTRACTS), *SETTINGS, *Heading.model_fields], place)
     heading = {key: value for key, value in given.items() if key in Heading.model_fields and value is not None}
     if "seeds" in heading:
@@ -82,6 +93,7 @@ def _parse(content: object, place: Place, default_name: str, command: str) -> Su
     return Suite(
         checked,
         command,
+        file,
         place,
         **{f"{kind}s": choices(kind, given.get(f"{kind}s"), place / f"{kind}s") for kind in CONTRACTS},
         threats=sweep(Threat, given.get("threat"), "threat", place / "threat"),

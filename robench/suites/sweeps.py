@@ -78,24 +78,28 @@ def sweep(model: type[P], given: object, kind: str, place: Place) -> list[Varian
 def validated(model: type[P], values: dict[str, Any], place: Place) -> P:
     for key, value in values.items():
         if _allows(model.model_fields[key].annotation, (Path,)) and isinstance(value, str | Path):
-            values[key] = (place.folder / Path(value).expanduser()).absolute()
+            values[key] = place.folder / Path(value).expanduser()
             if not values[key].exists():
                 raise (place / key).error(f"{values[key]} does not exist; a path is relative to the suite file")
     try:
         return model(**values)
     except ValidationError as failure:
-        error = failure.errors()[-1 if isinstance(values.get(_key_of(failure)), Listed) else 0]
+        errors = failure.errors()
+        if isinstance(values.get(_key_of(failure)), Listed):
+            # Of a union, the list is the last member. A list whose entries are refused is also called too short.
+            errors = [error for error in reversed(errors) if error["type"] != "too_short"] or errors
+        error = errors[0]
         message = error["msg"].removeprefix("Value error, ")
         if not error["loc"]:
             raise place.error(message) from None
         got = "" if error["type"] == "missing" else f", but it is {error['input']!r:.60}"
-        raise (place / _key_of(failure)).error(f"{message[0].lower()}{message[1:]}{got}") from None
+        raise (place / str(error["loc"][0])).error(f"{message[0].lower()}{message[1:]}{got}") from None
 
 
 def shown(parameters: Parameters, place: Place) -> dict[str, Any]:
     """Parameters as results record them: paths stay relative, as results travel to other machines."""
     paths = {
-        key: str(value.relative_to(place.folder.absolute()) if value.is_relative_to(place.folder.absolute()) else value)
+        key: str(value.relative_to(place.folder) if value.is_relative_to(place.folder) else value)
         for key, value in parameters
         if isinstance(value, Path)
     }

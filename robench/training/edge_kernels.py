@@ -1,9 +1,10 @@
 """The compiled loops behind ``edges``."""
 
-import numba
 import numpy as np
 
-kernel = numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+from robench.compiling import compiled
+
+kernel = compiled(fastmath={"reassoc", "contract"})
 
 
 @kernel

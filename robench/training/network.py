@@ -70,6 +70,14 @@ class Objective(nn.Module):
     def forward(self, network: Network, batch: Batch) -> Tensor:
         return network(batch).mean() + network.penalty()
 
+    def includes(self, own: "Objective") -> bool:
+        """For a defense: whether it calls the recommender's objective itself. If not, the trainer adds that."""
+        return any(type(part) is type(own) for part in self.modules())
+
+    def parameter_groups(self) -> list[dict[str, object]]:
+        parameters = list(self.parameters())
+        return [{"params": parameters, "lr": self.learning_rate}] if parameters else []
+
     def end_epoch(self, network: Network, progress: float) -> None:
         """Called in evaluation mode and without gradients, with the share of the epochs that is done."""
 

@@ -10,11 +10,14 @@ import torch
 from pydantic import PositiveFloat, PositiveInt
 
 from robench.contracts.recommender import Model, Recommender, TrainingData
+from robench.data.ratings import Ratings
 from robench.devices import require_memory
 from robench.errors import MethodError
-from robench.seeds import seeded
+from robench.seeds import derive_seed, seeded
 from robench.training.network import Network, Objective
+from robench.training.objectives import Defended
 
+USUAL_DIM = 64
 ObjectiveFactory = Callable[[Network, TrainingData], Objective]
 
 
@@ -39,7 +42,7 @@ class GradientRecommender(Recommender):
         """An untrained network. Tensors made here land on the device, and torch's generator is seeded."""
 
     def objective(self, network: Network, data: TrainingData) -> Objective:
-        """What is minimised when no defense says otherwise."""
+        """What is minimised. A defense can weight the examples in it and add to it, but cannot drop it."""
         return Objective()
 
     def optimizer(self, network: Network) -> torch.optim.Optimizer:
@@ -49,6 +52,10 @@ class GradientRecommender(Recommender):
         """The share of the step size used at this point of training. Ending near 0 removes the noise of the end."""
         return min(1.0, 2 * (1 - progress))
 
+    def step_elements(self, ratings: Ratings) -> int:
+        examples = min(self.batch_size or len(ratings), len(ratings))
+        return getattr(self, "dim", USUAL_DIM) * (examples + sum(ratings.shape))
+
     def fit(self, data: TrainingData) -> Model:
         return train(self, data)
 
@@ -56,11 +63,11 @@ class GradientRecommender(Recommender):
 def train(
     recommender: GradientRecommender, data: TrainingData, make_objective: ObjectiveFactory | None = None
 ) -> TrainedModel:
-    """Fit a recommender under its own objective or a defense's."""
+    """Fit a recommender under its own objective, and a defense's if there is one."""
     with seeded(data.seed, data.device):
         with torch.device(data.device):
             network = recommender.build(data)
-            objective = (make_objective or recommender.objective)(network, data)
+            objective = _objective(recommender, network, data, make_objective)
         weight_bytes = sum(weights.nbytes for weights in network.parameters())
         require_memory(3 * weight_bytes, "training this model", data.device)  # gradients and Adam's two moments
         history = _descend(recommender, network, objective, data.device)
@@ -68,12 +75,23 @@ def train(
     return TrainedModel(network.scores, suspicion, history, network=network, objective=objective)
 
 
+def _objective(
+    recommender: GradientRecommender, network: Network, data: TrainingData, make_objective: ObjectiveFactory | None
+) -> Objective:
+    if make_objective is None:
+        return recommender.objective(network, data)
+    defense = make_objective(network, data)
+    with seeded(derive_seed(data.seed, "own objective"), data.device):
+        own = recommender.objective(network, data)
+    return defense if type(own) is Objective or defense.includes(own) else Defended(defense, own)
+
+
 def _descend(
     recommender: GradientRecommender, network: Network, objective: Objective, device: torch.device
 ) -> list[np.ndarray]:
     optimizers = [recommender.optimizer(network)]
-    if own_parameters := list(objective.parameters()):
-        optimizers.append(torch.optim.Adam(own_parameters, objective.learning_rate, fused=True))
+    if groups := objective.parameter_groups():
+        optimizers.append(torch.optim.Adam(groups, fused=True))
     peak_rates = [(group, group["lr"]) for optimizer in optimizers for group in optimizer.param_groups]
     history = []
     total_loss = torch.zeros((), device=device)

@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -59,10 +61,21 @@ def test_more_fakes_reach_more_lists(audited):
     assert reach[30] > reach[0] + 0.1
 
 
-def test_the_saved_suites_give_the_audits_figures(audited):
+def test_the_saved_suites_give_the_audits_figures_and_cannot_replace_its_page(audited, tmp_path):
     findings, _ = audited
     for name, results in findings.runs.items():
-        assert robench.run(findings.folder / name, findings.folder, jobs=1).rows() == results.rows()
+        shutil.copytree(findings.folder / "store", tmp_path / name / "store")
+        assert robench.run(findings.folder / name, tmp_path / name, jobs=1).rows() == results.rows()
+        with pytest.raises(InputError, match="belongs to the audit of"):
+            robench.run(findings.folder / name, findings.folder)
+
+
+def test_a_users_own_report_is_not_overwritten(tmp_path):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/report.md").write_text("my notes")
+    with pytest.raises(InputError, match=r"report\.md was not written by robench"):
+        audit(tmp_path, log())
+    assert (tmp_path / "out/report.md").read_text() == "my notes"
 
 
 def test_a_log_without_ratings_is_audited_and_an_edited_suite_is_kept(tmp_path):

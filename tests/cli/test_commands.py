@@ -8,24 +8,10 @@ import sys
 import pytest
 import torch
 
-from robench.cli import main
+from robench import Results
 from support import ROOT, run_cli
 
 SMALL = "datasets: [{name: synthetic, users: 80, items: 30}]\nrecommenders: [item-mean]\nseeds: [0, 1]\n"
-
-
-@pytest.fixture
-def cli(monkeypatch, capsys, tmp_path):
-    """Runs the command line in this process, in an empty folder."""
-
-    def invoke(*arguments):
-        monkeypatch.chdir(tmp_path)
-        monkeypatch.setattr(sys, "argv", ["robench", *map(str, arguments)])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        return ended.value.code, *capsys.readouterr()
-
-    return invoke
 
 
 def test_run_prints_the_leaderboard_and_writes_its_files(cli, tmp_path):
@@ -80,10 +66,10 @@ def test_everything_that_is_listed_can_be_described(cli):
 
 
 def test_verify_reports_a_published_cell_that_no_longer_matches(cli, tmp_path):
-    published = (ROOT / "leaderboard/records/quickstart.jsonl").read_text().splitlines()[:3]
-    (tmp_path / "leaderboard/records").mkdir(parents=True)
-    published[2] = re.sub(r'"rmse":[\d.]+', '"rmse":0.5', published[2], count=1)
-    (tmp_path / "leaderboard/records/quickstart.jsonl").write_text("\n".join(published))
+    published = Results.load(ROOT / "leaderboard/records/quickstart.jsonl")
+    del published.records[2:]
+    published.records[1].metrics["rmse"] = 0.5
+    published.save(tmp_path / "leaderboard/records/quickstart.jsonl")
     status, out, _ = cli("leaderboard", "verify", "--jobs", 1)
     assert (status, "rmse was 0.5" in out, "1 of 2 cells reproduce" in out) == (1, True, True)
 

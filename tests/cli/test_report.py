@@ -2,15 +2,15 @@ import json
 
 from reports.invented import cell, run
 
-from robench.reports import write_run
+from robench.api import write_results
+from robench.files import OutputFolder
 from support import run_cli
 
 RESULTS = run(cell([0.1, 0.2]), cell([0.3, 0.4], "a"), cell([0.5, 0.6], "a", power=0.02))
 
 
 def test_report_prints_the_runs_own_csv(tmp_path):
-    RESULTS.save(tmp_path / "records.jsonl")
-    write_run(RESULTS, tmp_path)
+    write_results(RESULTS, OutputFolder(tmp_path, "a suite"))
     assert run_cli("report", tmp_path, "--format", "csv").stdout == (tmp_path / "results.csv").read_text()
 
 

@@ -5,24 +5,14 @@ import pytest
 import torch
 
 from robench import Attack, Model, Recommender, registry, testing
+from support import QUICK
 
 BUILT_IN = [offer for offer in registry.catalogue().offers if offer.plugin == "robench" and offer.kind != "dataset"]
-SAMPLING = {"sample_users": 15, "models": 40}
-PARAMETERS = {
-    "pore": SAMPLING,
-    "bagging": SAMPLING,
-    "ensemble": {"sample_users": 15, "models": 4},
-    # These take as many steps on a tiny log as on a real one.
-    "trial": {"pretraining": 5, "rounds": 5, "candidates": 50},
-    "aush": {"rounds": 5},
-    "revadv": {"steps": 2},
-    "rank-gradient": {"steps": 4},
-}
 
 
 @pytest.mark.parametrize("offer", BUILT_IN, ids=lambda offer: offer.entry.name)
 def test_built_in(offer, tmp_path):
-    parameters = PARAMETERS.get(offer.entry.name, {})
+    parameters = QUICK.get(offer.entry.name, {})
     if offer.entry.name == "imported":
         parameters = {"path": tmp_path / "profiles.csv"}
         parameters["path"].write_text("user,item,rating\na,i01,1\na,i02,1\n")

@@ -35,9 +35,10 @@ def test_a_build_removes_stale_pages_and_nothing_else(folder):
     site = build_site(folder).parent
     assert {path.name for path in site.iterdir()} == {"index.html", "index-2.html", "shop.html", "shop-2.html"}
     (site / "CNAME").touch()
+    (site / "about.html").write_text("my own page")
     (folder / "records" / "second.jsonl").unlink()
     build_site(folder)
-    assert {path.name for path in site.iterdir()} == {"index.html", "shop.html", "CNAME"}
+    assert {path.name for path in site.iterdir()} == {"index.html", "shop.html", "CNAME", "about.html"}
 
 
 def test_the_site_has_the_papers_the_omissions_the_command_and_the_provenance(folder):

@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 import robench
+from robench.running.pools import rank_on_node
 from support import robench_command
 
 # While a file named "hold" or "die" exists, the sixth fake user's task waits, or kills its process once.
@@ -42,17 +43,22 @@ SUITE = {
 }
 
 
-@pytest.fixture
-def suite(tmp_path):
-    (tmp_path / "eventful.py").write_text(PLUGIN)
-    (path := tmp_path / "suite.yaml").write_text(json.dumps(SUITE))
+def saved_suite(folder):
+    (folder / "eventful.py").write_text(PLUGIN)
+    (path := folder / "suite.yaml").write_text(json.dumps(SUITE))
     return path
 
 
 @pytest.fixture
-def expected(suite, tmp_path):
-    robench.run(suite, tmp_path / "alone", jobs=1)
-    return (tmp_path / "alone/results.csv").read_bytes()
+def suite(tmp_path):
+    return saved_suite(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def expected(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("alone")
+    robench.run(saved_suite(folder), folder, jobs=1)
+    return (folder / "results.csv").read_bytes()
 
 
 def start(suite, *options):
@@ -114,9 +120,12 @@ def test_a_local_worker_that_is_killed_mid_task_changes_nothing(suite, expected,
     assert (tmp_path / "out/results.csv").read_bytes() == expected
 
 
-def test_a_task_that_always_kills_its_worker_fails_alone(suite, tmp_path):
+@pytest.mark.parametrize("jobs", [[], ["--jobs", 1]])
+def test_a_task_that_always_kills_its_worker_fails_alone(suite, tmp_path, jobs):
     (tmp_path / "always die").touch()
-    results = robench.run(suite, tmp_path / "out", jobs=2)
+    process = start(suite, *jobs)
+    assert ("worker was lost" in process.communicate(timeout=180)[1], process.returncode) == (True, 1)
+    results = robench.Results.load(tmp_path / "out")
     assert [(record.fake_users, "worker was lost" in record.reason) for record in results.failed] == [(6, True)] * 2
 
 
@@ -126,5 +135,8 @@ def test_a_cluster_whose_worker_is_killed_mid_task_changes_nothing(suite, expect
     loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
     with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster:
         robench.run(suite, tmp_path / "out", scheduler=cluster.scheduler_address)
+        with cluster.get_client() as client:  # a worker's rank picks its card
+            ranks = [client.submit(rank_on_node, workers=[worker], pure=False) for worker in client.nthreads()]
+            assert sorted(client.gather(ranks)) == [0, 1]
     assert (tmp_path / "died").exists()
     assert (tmp_path / "out/results.csv").read_bytes() == expected

@@ -1,6 +1,10 @@
 import csv
 import errno
 import json
+import shutil
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -8,11 +12,13 @@ import pytest
 
 import robench
 from robench import Attack, InputError, Model, Recommender, Results, Skip
+from robench.cli.preview import preview
 from robench.running.export import export_profiles
-from robench.running.preview import preview
+from robench.running.pools import ThisProcess
 from robench.running.run import Run
-from robench.running.schedule import Schedule
+from robench.running.store import Store
 from robench.running.tasks import Vote
+from robench.suites.suite import load_suite
 from robench_plugins.attacks.random import RandomAttack
 from support import ROOT, synthetic
 
@@ -24,23 +30,27 @@ SUITE = {
     "threat": {"power": 0.1},
     "seeds": [0],
 }
-LOCAL_ATTACK = """
-from robench import Attack
-from {helper} import RATING
-
-class Flat(Attack):
-    def craft(self, context):
-        return context.profiles(context.random_fillers(), RATING)
-"""
 
 
 def run(folder, **changes):
     return robench.run(SUITE | changes, folder, jobs=1, progress=False)
 
 
-def pending(folder, suite=None, **changes):
-    job = Run(suite or SUITE | changes, folder)
-    return list(Schedule(job.tasks, job.store).pending.values())
+def job(folder, **changes):
+    return Run(load_suite(SUITE | changes), folder, jobs=1)
+
+
+def pending(folder, **changes):
+    """The tasks that a run has to compute. They are not stored."""
+    run, computed = job(folder, **changes), []
+    with TemporaryDirectory() as copy:
+        run.store.folder = Path(shutil.copytree(folder, copy, dirs_exist_ok=True), "store")
+        schedule = run.schedule(cell.steps() for cell in run.plan.cells)
+        pool = ThisProcess(alone=True)
+        submit = pool.submit
+        pool.submit = lambda lane, work: computed.append(work.args[0]) or submit(lane, work)
+        schedule.work(pool, "cpu", lambda: None)
+    return computed
 
 
 def kinds(tasks):
@@ -100,22 +110,6 @@ def test_every_parameter_is_in_the_key(tmp_path):
     assert len(pending(tmp_path, recommenders=[{"name": "mf", "epochs": 3}])) == 2
 
 
-@pytest.mark.parametrize("edited", ["flat.py", "helper"])
-def test_editing_a_plugin_or_what_it_imports_recomputes_its_cells(tmp_path, edited):
-    helper = f"constants_{edited[:4]}"
-    files = {"flat.py": tmp_path / "flat.py", "helper": tmp_path / f"{helper}.py"}
-    files["flat.py"].write_text(LOCAL_ATTACK.format(helper=helper))
-    files["helper"].write_text("RATING = 1")
-    (suite := tmp_path / "suite.yaml").write_text(json.dumps(SUITE | {"attacks": ["random", "flat.py:Flat"]}))
-    results = robench.run(suite, tmp_path, jobs=1)
-    assert {(record.attack, record.status) for record in results.records} >= {("flat", "ok")}
-    assert not pending(tmp_path, suite)
-    files[edited].write_text(files[edited].read_text().replace("RATING)", "RATING + 1)").replace("= 1", "= 2"))
-    assert kinds(pending(tmp_path, suite)) == ["Craft", "Evaluate"]
-    after = robench.run(suite, tmp_path, jobs=1)
-    assert [record.metrics for record in after.records] != [record.metrics for record in results.records]
-
-
 def test_editing_the_data_recomputes_everything(tmp_path):
     ratings = synthetic().ratings
     frame = pd.DataFrame({"user": ratings.users, "item": ratings.items, "rating": ratings.values})
@@ -126,18 +120,6 @@ def test_editing_the_data_recomputes_everything(tmp_path):
     frame.loc[0, "rating"] = frame.loc[0, "rating"] % 5 + 1
     frame.to_csv(source["path"], index=False)
     assert len(pending(tmp_path, datasets=[source])) == 4
-
-
-def test_a_class_from_a_notebook_runs_and_a_redefinition_recomputes(tmp_path):
-    def define(rating):
-        namespace = {"__name__": "notebook", "RATING": rating}
-        exec(LOCAL_ATTACK.replace("from {helper} import RATING", ""), namespace)
-        return namespace["Flat"]
-
-    attack = define(1)
-    assert not run(tmp_path, attacks=[attack]).failed
-    assert not pending(tmp_path, attacks=[attack()])
-    assert len(pending(tmp_path, attacks=[define(2)])) == 2
 
 
 class Raises(Attack):
@@ -197,6 +179,16 @@ def test_a_damaged_store_file_is_recomputed(tmp_path):
     assert (tmp_path / "results.csv").read_bytes() == expected
 
 
+def test_no_flipped_bit_in_a_store_file_goes_unnoticed(tmp_path):
+    run(tmp_path)
+    path, store = next(tmp_path.glob("store/*/*.npz")), Store(tmp_path / "store")
+    whole = path.read_bytes()
+    assert store.get(path.stem)
+    for at in range(len(whole)):
+        path.write_bytes(whole[:at] + bytes([whole[at] ^ 1 << at % 8]) + whole[at + 1 :])
+        assert store.get(path.stem) is None
+
+
 def test_a_full_disk_leaves_only_whole_files_and_the_run_resumes(tmp_path, monkeypatch):
     room = iter([True, True])
 
@@ -225,34 +217,28 @@ def test_more_models_compute_only_the_new_votes_and_chunking_changes_nothing(tmp
 
 
 def test_shards_share_out_the_work_and_leave_none(tmp_path):
-    suite = SUITE | {"attacks": ["random", "average"], "defenses": ["remove-anomaly"], "seeds": [0, 1]}
-    shards = [{task.key for task in Run(suite, tmp_path).shard(index, 3)} for index in (1, 2, 3)]
-    assert sum(map(len, shards)) == len(set.union(*shards)) == len(pending(tmp_path, suite))
+    changes = {"attacks": ["random", "average"], "defenses": ["remove-anomaly"], "seeds": [0, 1]}
+    everything = sorted(task.key for task in pending(tmp_path, **changes))
     for index in (1, 2, 3):
-        job = Run(suite, tmp_path, jobs=1)
-        job.compute(job.shard(index, 3))
-    assert not pending(tmp_path, suite)
+        job(tmp_path / str(index), **changes).compute_shard(index, 3)
+    assert sorted(path.stem for path in tmp_path.glob("*/store/*/*.npz")) == everything
 
 
 def test_a_dry_run_counts_what_is_stored_and_writes_nothing(tmp_path):
-    assert "2 cells: 0 stored" in preview(Run(SUITE, tmp_path / "out"))
+    assert "2 cells: 0 stored" in preview(job(tmp_path / "out"))
     assert not (tmp_path / "out").exists()
     run(tmp_path)
-    assert "4 cells: 2 stored" in preview(Run(SUITE | {"seeds": [0, 1]}, tmp_path))
+    assert "4 cells: 2 stored" in preview(job(tmp_path, seeds=[0, 1]))
 
 
-def test_exported_profiles_give_the_same_result_when_imported(tmp_path):
-    job = Run(SUITE, tmp_path, jobs=1)
-    original = job.finish().records[1]
-    assert export_profiles(job, tmp_path / "profiles") == 1
-    imported = {"name": "imported", "path": next((tmp_path / "profiles").iterdir())}
-    assert run(tmp_path, attacks=[imported]).records[1].metrics == original.metrics
-
-
-def test_files_that_are_not_from_a_run_are_never_overwritten(tmp_path):
-    (tmp_path / "index.html").write_text("my home page")
-    with pytest.raises(InputError, match="would be overwritten"):
-        run(tmp_path)
+@pytest.mark.parametrize("prefix", ["i", "\u202e", "=", "a\nb"])
+def test_exported_profiles_give_the_same_result_when_imported(tmp_path, prefix):
+    datasets = [replace(synthetic(120, 40), item_ids=prefix + synthetic(120, 40).item_ids)]
+    first = job(tmp_path, datasets=datasets)
+    original = first.compute().records[1]
+    assert export_profiles(first, tmp_path / "profiles") == 1
+    imported = {"name": "imported", "path": next(tmp_path.glob("profiles/*.csv"))}
+    assert run(tmp_path, datasets=datasets, attacks=[imported]).records[1].metrics == original.metrics
 
 
 @pytest.mark.parametrize(
@@ -262,6 +248,8 @@ def test_files_that_are_not_from_a_run_are_never_overwritten(tmp_path):
         ({"threat": {"band": "popular"}}, "band 'popular' has only 4"),
         ({"certifiers": [{"name": "pore", "sample_users": 500}]}, r"certifiers\[0\]: on synthetic"),
         ({"datasets": [DATA | {"users": 10**9, "items": 10**6}]}, "GB of memory is free"),
+        ({"threat": {"fake_users": 10**9}}, "1,000,000,000 fake users are too many"),
+        ({"cutoffs": {"target": [10**9]}}, "less than or equal to 100000, but it is 1000000000"),
         ({"seeds": list(range(200_000))}, "the limit is 200,000"),
     ],
 )
@@ -275,6 +263,14 @@ def test_records_of_format_1_still_open_whole():
     path = ROOT / "tests/running/records-format-1.jsonl"
     stored = [json.loads(line) for line in path.read_text().splitlines()[1:]]
     assert [record.model_dump(exclude_defaults=True) for record in Results.load(path).records] == stored
+
+
+def test_records_that_were_cut_at_a_line_end_are_refused(tmp_path):
+    run(tmp_path)
+    path = tmp_path / "records.jsonl"
+    path.write_text("".join(path.read_text().splitlines(keepends=True)[:-1]))
+    with pytest.raises(InputError, match="is incomplete"):
+        Results.load(path)
 
 
 def test_records_from_a_later_robench_are_refused(tmp_path):

@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from robench import Attack, AttackContext, Dataset, Goal, InputError, Profiles, Scale
-from robench.reading import read_ratings
+from robench.reading import read_ratings, spreadsheet_text
 
 
 class Imported(Attack):
@@ -35,8 +35,8 @@ class Imported(Attack):
         if repeated := fakes.reading["duplicates"]:
             raise InputError(f"{self.path}: {repeated} row(s) repeat a user and an item. A profile rates an item once")
         index = {item: position for position, item in enumerate(item_ids)}
-        # An export puts an apostrophe before an id that a spreadsheet would take for a formula.
-        index = {f"'{item}": position for item, position in index.items()} | index
+        # An export spells some ids in a way that is safe in a spreadsheet.
+        index = {spreadsheet_text(item): position for item, position in index.items()} | index
         if unknown := [item for item in fakes.item_ids if item not in index]:
             examples = ", ".join(map(repr, item_ids[:3]))
             raise InputError(f"{self.path}: the data has no item {unknown[0]!r}; its item ids look like {examples}")

@@ -20,7 +20,7 @@ from robench import (
     rows_per_chunk,
     seeded,
 )
-from robench_plugins.recommenders.voting_batched import best_items
+from robench_plugins.best_items import best_items
 
 PAPER_SAMPLE = 200
 RATINGS_PER_ELEMENT = 8  # ratings are only read, so they bound a batch's time and not its memory

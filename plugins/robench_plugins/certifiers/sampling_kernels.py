@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from robench_plugins.recommenders.voting_kernels import grouped, kernel, random_bits
+from robench_plugins.kernels import kernel
+from robench_plugins.kernels.voting import grouped, random_bits
 
 
 @kernel

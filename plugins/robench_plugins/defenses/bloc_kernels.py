@@ -1,9 +1,10 @@
 """The compiled loops that find blocs. A *camp* is an item's raters above its mean (2i + 1) or the rest (2i)."""
 
-import numba
 import numpy as np
 
-kernel = numba.njit(cache=True, nogil=True)
+from robench import compiled
+
+kernel = compiled()
 
 # Honest audiences are not random either, and the evidence of it grows with the log. Past this only the shift counts.
 CERTAIN = 20.0

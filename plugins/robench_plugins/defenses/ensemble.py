@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from pydantic import PositiveInt
 
-from robench import Defense, Model, Recommender, TrainingData
+from robench import Defense, Model, Ratings, Recommender, TrainingData
 from robench_plugins.certifiers.sampling import Sampling
 
 DEFAULT_APPEARANCES = 30
@@ -25,6 +25,9 @@ class Ensemble(Sampling, Defense):
     """N', the items that each sampled user votes for."""
     models: PositiveInt | None = None
     """T, the number of base models. Null means enough to sample each user 30 times on average."""
+
+    def step_elements(self, recommender: Recommender, ratings: Ratings) -> int:
+        return 0  # base models are small
 
     def fit(self, recommender: Recommender, data: TrainingData) -> Model:
         n_users = data.train.n_users

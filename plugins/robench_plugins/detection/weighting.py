@@ -39,6 +39,10 @@ class UserWeighted(Objective):
         self.errors = nn.Buffer(torch.zeros(len(self.everyone)))
         self.loss_sums, self.examples, self.fake = torch.zeros(3, len(self.everyone))
 
+    def includes(self, own: Objective) -> bool:
+        """As in Lai et al., a defense's detector takes the place of GraphRfi's."""
+        return type(own) is UserWeighted
+
     def forward(self, network: Network, batch: Batch) -> Tensor:
         losses, count = network(batch), len(batch.users)
         self.loss_sums.index_add_(0, batch.users, losses.detach())

@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
-from robench import Batch, GradientRecommender, MethodError, Model, Network, TrainingData, require_memory
-from robench_plugins.recommenders.bpr_batched import DIVERGED, Settings, batched_votes
+from robench import Batch, GradientRecommender, MethodError, Model, Network, Ratings, TrainingData, require_memory
 from robench_plugins.recommenders.pairwise import PairwiseNetwork
 
+DIVERGED = "bpr diverged: try a lower learning_rate or l2"
 VISITS_PER_BATCH = 32  # of the busiest user or item; up to here a batch moves it much as single steps would
 
 
@@ -22,7 +22,8 @@ class Bpr(GradientRecommender):
     has rated j, it takes one SGD step on -ln sigmoid(x_ui - x_uj) + l2 / 2 * |the triple's parameters|^2.
     `dim: 200, epochs: 15` is the base model of the PORE paper.
 
-    Under a defense that changes training, and on CUDA, the same steps from the same start are summed in batches.
+    Single steps cannot keep a card busy, so they are compiled for the CPU whatever the device. Under a defense or a
+    subclass that changes training, the same steps from the same start are summed in batches.
     """
 
     dim: PositiveInt = 64
@@ -36,28 +37,38 @@ class Bpr(GradientRecommender):
     """Draws per step, where steps are summed. Null takes as many as keeps the model close to that of single steps."""
 
     @property
-    def settings(self) -> Settings:
+    def settings(self) -> tuple[int, int, float, float]:
         return self.dim, self.epochs, self.learning_rate, self.l2
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether the compiled loops train this very model."""
+        return not self.overrides(Bpr, "build", "objective", "optimizer", "schedule")
+
+    def step_elements(self, ratings: Ratings) -> int:
+        return 0
+
     def fit(self, data: TrainingData) -> Model:
-        if data.device.type != "cpu":
+        if not self.is_plain:
             return super().fit(data)
         from robench_plugins.recommenders.bpr_kernels import learn, log_of
 
         train = data.train
         require_memory(4 * self.dim * sum(train.shape), f"bpr with dim {self.dim}")
-        factors, bias = map(torch.from_numpy, learn(log_of(train), self.settings, data.seed))
+        factors, bias = (
+            torch.from_numpy(table).to(data.device) for table in learn(log_of(train), self.settings, data.seed)
+        )
         if not (factors.sum() + bias.sum()).isfinite():
             raise MethodError(DIVERGED)
         item_factors, user_factors = factors.split(train.shape[::-1])
         return Model(lambda users: torch.addmm(bias, user_factors[users], item_factors.T))
 
-    def vote(self, data: TrainingData, samples: np.ndarray, seeds: np.ndarray, top: int) -> np.ndarray:
+    def vote(self, data: TrainingData, samples: np.ndarray, seeds: np.ndarray, top: int) -> np.ndarray | None:
+        if not self.is_plain or self.overrides(Bpr, "fit"):
+            return None
         from robench_plugins.recommenders.bpr_kernels import fill_votes
 
         train = data.train
-        if data.device.type != "cpu":
-            return batched_votes(data, samples, self.settings, seeds, top)
         require_memory(4 * self.dim * (train.n_items + samples.shape[1]), f"bpr with dim {self.dim}")
         votes = np.empty((*samples.shape, top), dtype=np.int32)
         if fill_votes(train.indptr, train.items.view(np.uint32), train.n_items, samples, self.settings, seeds, votes):

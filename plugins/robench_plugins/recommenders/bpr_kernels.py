@@ -7,21 +7,14 @@ import numba
 import numpy as np
 
 from robench import Ratings
-from robench_plugins.recommenders.bpr_batched import Settings
-from robench_plugins.recommenders.lanes import load, prefetch, store, total, zeros
-from robench_plugins.recommenders.voting_kernels import (
-    LOW_HALF,
-    kernel,
-    offer,
-    parallel_kernel,
-    random_bits,
-    rank_key,
-    read_items,
-)
+from robench_plugins.kernels import kernel, parallel_kernel
+from robench_plugins.kernels.lanes import load, prefetch, store, total, zeros
+from robench_plugins.kernels.voting import LOW_HALF, offer, random_bits, rank_key, read_items
 
 LANES = 8
 DRAWS_AT_ONCE = 1024
 USERS_AT_ONCE = 256
+Settings = tuple[int, int, float, float]  # dim, epochs, learning rate, l2
 Log = tuple[np.ndarray, np.ndarray, np.ndarray, int]  # where each user starts, users, items, the number of items
 
 

@@ -7,7 +7,7 @@ from pydantic import PositiveFloat
 from scipy import sparse
 from torch import Tensor
 
-from robench import Batch, Model, Recommender, TrainingData, edge_sum, require_memory, rows_per_chunk
+from robench import Batch, Model, Ratings, Recommender, TrainingData, edge_sum, require_memory, rows_per_chunk
 from robench_plugins.recommenders.histories import Histories
 
 RowsOfUsers = Callable[[Tensor], Tensor]
@@ -22,6 +22,9 @@ class Ease(Recommender):
 
     ridge: PositiveFloat = 300.0
     """The penalty on the item-to-item weights."""
+
+    def step_elements(self, ratings: Ratings) -> int:
+        return min(ratings.shape) ** 2
 
     def fit(self, data: TrainingData) -> Model:
         histories = Histories(data)

@@ -4,7 +4,7 @@ import torch
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor
 
-from robench import Batch, Model, Recommender, TrainingData, edge_dot, edge_sum, require_memory, seeded
+from robench import Batch, Model, Ratings, Recommender, TrainingData, edge_dot, edge_sum, require_memory, seeded
 
 
 class Ials(Recommender):
@@ -25,6 +25,9 @@ class Ials(Recommender):
     """How often the users and then the items are solved for."""
     solver_steps: PositiveInt = 1
     """Steps of conjugate gradients in each solve. At most `dim` make it exact."""
+
+    def step_elements(self, ratings: Ratings) -> int:
+        return self.dim * len(ratings)
 
     def fit(self, data: TrainingData) -> Model:
         user_factors, item_factors = self.factors(data)

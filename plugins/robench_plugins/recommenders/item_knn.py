@@ -55,7 +55,7 @@ class ItemKnn(Recommender):
         return self._from_all(train)
 
     def vote(self, data: TrainingData, samples: np.ndarray, seeds: np.ndarray, top: int) -> np.ndarray | None:
-        if self.neighbours or self.similarity != "jaccard":
+        if self.neighbours or self.similarity != "jaccard" or self.overrides(ItemKnn, "fit"):
             return None
         if data.device.type != "cpu":
             return batched_votes(data, self.weights(data.train), samples, top)

@@ -7,16 +7,9 @@ matrices are tuples of CSR arrays. ``counter`` is a zero of the narrowest unsign
 import numba
 import numpy as np
 
-from robench_plugins.recommenders.lanes import largest, load, store, zeros
-from robench_plugins.recommenders.voting_kernels import (
-    grouped,
-    inlined,
-    kernel,
-    offer,
-    parallel_kernel,
-    rank_key,
-    read_items,
-)
+from robench_plugins.kernels import inlined, kernel, parallel_kernel
+from robench_plugins.kernels.lanes import largest, load, store, zeros
+from robench_plugins.kernels.voting import grouped, offer, rank_key, read_items
 
 BLOCK = 64
 CACHE_LINE = 64  # bytes; a row that starts on one is read from four lines and not five

@@ -8,7 +8,7 @@ from scipy import sparse
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
-from robench import GradientRecommender, Network, TrainingData, require_memory
+from robench import GradientRecommender, Network, Ratings, TrainingData, require_memory
 from robench_plugins.recommenders.pairwise import PairwiseNetwork
 
 
@@ -28,6 +28,9 @@ class LightGcn(GradientRecommender):
     """The paper's lambda times the mean number of ratings per user, so that sparser logs are penalised more."""
     epochs: PositiveInt = 50
     learning_rate: PositiveFloat = 0.3
+
+    def step_elements(self, ratings: Ratings) -> int:
+        return self.dim * len(ratings) * (1 + self.layers)
 
     def build(self, data: TrainingData) -> "Convolved":
         n_bytes = 4 * self.dim * sum(data.train.shape) * (8 + self.layers)

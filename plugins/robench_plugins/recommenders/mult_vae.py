@@ -8,7 +8,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 from torch.nn.functional import dropout
 
-from robench import Batch, GradientRecommender, Network, TrainingData, edge_sum, require_memory
+from robench import Batch, GradientRecommender, Network, Ratings, TrainingData, edge_sum, require_memory
 from robench_plugins.recommenders.histories import Histories
 
 
@@ -31,6 +31,9 @@ class MultVae(GradientRecommender):
     learning_rate: PositiveFloat = 0.01
     batch_size: PositiveInt | None = 256
     """Users per step, or null for all of them."""
+
+    def step_elements(self, ratings: Ratings) -> int:
+        return (self.hidden + min(self.batch_size or ratings.n_users, ratings.n_users)) * ratings.n_items
 
     def build(self, data: TrainingData) -> "Autoencoder":
         n_users, n_items = data.train.shape

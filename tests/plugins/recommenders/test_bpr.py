@@ -8,7 +8,6 @@ from scipy import special, stats
 from robench import MethodError, Scenario, Threat, TrainingData, train
 from robench_plugins.certifiers.sampling import fit_and_vote
 from robench_plugins.recommenders.bpr import Bpr
-from robench_plugins.recommenders.bpr_batched import batched_votes
 from robench_plugins.recommenders.bpr_kernels import draw_triples, initial_factors, log_of, rated_filter
 from robench_plugins.recommenders.most_popular import MostPopular
 from support import synthetic
@@ -57,24 +56,14 @@ def from_fit(recipe, data, samples, seeds):
     return np.stack([fit_and_vote(recipe, data, *model, 4) for model in zip(samples, seeds.tolist(), strict=True)])
 
 
-def in_batches(recipe, data, samples, seeds):
-    with torch.device("meta"):  # a tensor that does not name its device would raise
-        return batched_votes(data, samples, recipe.settings, seeds, 4)
-
-
-def on_cuda(recipe, data, samples, seeds):
-    return recipe.vote(replace(data, device=torch.device("cuda")), samples, seeds, 4)
-
-
-@pytest.mark.parametrize("other", [from_fit, in_batches, pytest.param(on_cuda, marks=pytest.mark.cuda)])
-def test_every_way_to_vote_gives_the_same_lists(other):
+def test_the_compiled_votes_are_those_of_fitting_each_model():
     rng, recipe, ratings = np.random.default_rng(0), Bpr(dim=10, epochs=12), synthetic().ratings
     data = TrainingData.of(ratings.select(ratings.users >= 6))
     samples = np.sort([*(rng.choice(200, 6, replace=False) for _ in range(5)), range(6)])  # the last has no rating
     seeds = rng.integers(2**63, size=6)
     votes = recipe.vote(data, samples, seeds, 4)
     assert (votes[:-1] >= 0).all() and (votes[-1] == -1).all()
-    assert (votes == other(recipe, data, samples, seeds)).mean() > 0.98  # rounding may swap near ties
+    assert (votes == from_fit(recipe, data, samples, seeds)).mean() > 0.98  # rounding may swap near ties
 
 
 def test_the_trainer_finds_the_compiled_model():
@@ -93,10 +82,6 @@ def test_it_beats_popularity():
 def test_divergence_fails_and_casts_no_vote():
     recipe, data = Bpr(dim=8, learning_rate=1e3, l2=1), TrainingData.of(synthetic().ratings)
     samples, seeds = np.arange(5)[None], np.arange(1)
-    for attempt in (
-        lambda: recipe.fit(data),
-        lambda: recipe.vote(data, samples, seeds, 1),
-        lambda: in_batches(recipe, data, samples, seeds),
-    ):
+    for attempt in (lambda: recipe.fit(data), lambda: recipe.vote(data, samples, seeds, 1)):
         with pytest.raises(MethodError, match="diverged"):
             attempt()

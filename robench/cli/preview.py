@@ -6,18 +6,17 @@ from typing import Any
 from robench.reports import render_document
 from robench.reports.document import Document, Paragraph, Table
 from robench.running.run import Run
-from robench.running.schedule import Schedule
 
 AXES = ("dataset", "recommender", "attack", "defense", "certifier")
 
 
 def preview(run: Run) -> str:
-    pending = Schedule(run.tasks, run.store).pending
+    schedule = run.schedule(cell.steps() for cell in run.plan.cells)
     groups: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
     reasons: dict[tuple[str, ...], str] = {}
-    for cell in run.plan.cells:
+    for at, cell in enumerate(run.plan.cells):
         group = tuple(getattr(cell.record, axis) for axis in AXES)
-        state = "skipped" if cell.task is None else "to do" if cell.task.key in pending else "stored"
+        state = "skipped" if cell.record.status == "skipped" else "stored" if at in schedule.returned else "to do"
         groups[group][state] += 1
         reasons[group] = cell.record.reason or reasons.get(group, "")
     rows: list[Any] = [
@@ -28,8 +27,8 @@ def preview(run: Run) -> str:
     ]
     total = sum(groups.values(), Counter[str]())
     summary = (
-        f"{total.total()} cells: {total['stored']} stored in {run.folder}, {total['skipped']} skipped, "
-        f"and {total['to do']} to do in {len(pending)} tasks on {run.device}."
+        f"{total.total()} cells: {total['stored']} stored in {run.store.folder.parent}, {total['skipped']} skipped, "
+        f"and {total['to do']} to do."
     )
     title = f"{run.suite.heading.name}: dry run"
     return render_document(

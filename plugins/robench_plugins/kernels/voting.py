@@ -1,26 +1,19 @@
 """Compiled pieces that every maker of votes needs."""
 
-from typing import Any
-
-import numba
 import numpy as np
 
-from robench_plugins.recommenders.voting_batched import FIRST_MIXER, SECOND_MIXER, STRIDE
+from robench_plugins.kernels import inlined, kernel
 
-njit: Any = numba.njit  # its annotations lack some options, and compiled code mixes int with int64
-kernel = njit(cache=True, nogil=True, error_model="numpy")
-parallel_kernel = njit(cache=True, nogil=True, error_model="numpy", parallel=True)
-inlined = njit(forceinline=True, error_model="numpy", _nrt=False)  # no reference counts on its arrays
-
+STRIDE, FIRST_MIXER, SECOND_MIXER = map(np.uint64, (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB))
 LOW_HALF = 2**32 - 1
 
 
 @inlined
 def random_bits(seed: int, place: int) -> np.uint64:
-    """The number at any place of a SplitMix64 stream. Having no state, it is the same in any order, on any device."""
-    bits = np.uint64(seed) + np.uint64(place + 1) * np.uint64(STRIDE)
-    bits = (bits ^ bits >> np.uint64(30)) * np.uint64(FIRST_MIXER)
-    bits = (bits ^ bits >> np.uint64(27)) * np.uint64(SECOND_MIXER)
+    """The number at any place of a SplitMix64 stream. Having no state, it is the same in any order."""
+    bits = np.uint64(seed) + np.uint64(place + 1) * STRIDE
+    bits = (bits ^ bits >> np.uint64(30)) * FIRST_MIXER
+    bits = (bits ^ bits >> np.uint64(27)) * SECOND_MIXER
     return bits ^ bits >> np.uint64(31)
 
 

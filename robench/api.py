@@ -1,0 +1,73 @@
+"""From a suite to the files in its folder."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+from robench.errors import InputError
+from robench.files import LEDGER, AnotherOwner, OutputFolder
+from robench.reports.runs import FILES, files_that_show, run_files
+from robench.results import RECORDS_FILE, Results
+from robench.running.run import Run
+from robench.suites.suite import Suite, SuiteSource, load_suite
+from robench.text import file_name
+
+
+def run(
+    suite: SuiteSource,
+    out: str | Path | None = None,
+    *,
+    device: str = "auto",
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: bool = True,
+) -> Results:
+    """Run a shipped suite's name, a YAML file or a mapping, and write its results to ``out``.
+
+    ``out`` is ``results/NAME`` by default, and work that is stored there is reused. ``jobs`` is the number of local
+    workers, by default one per core. ``scheduler`` is the address of a Dask cluster to use instead.
+    """
+    loaded = load_suite(suite)
+    folder = results_folder(loaded, out)
+    results = Run(loaded, folder.path, device=device, jobs=jobs, scheduler=scheduler).compute(progress=progress)
+    write_results(results, folder)
+    return results
+
+
+def results_folder(suite: Suite, out: str | Path | None) -> OutputFolder:
+    def opened(path: Path) -> OutputFolder:
+        folder = OutputFolder(path, suite.identity(path))
+        if not (path / LEDGER).exists():
+            _adopt(folder, suite)
+        folder.require_free([RECORDS_FILE, *FILES])
+        return folder
+
+    return free_folder(out, suite.heading.name, opened)
+
+
+def free_folder(out: str | Path | None, name: str, opened: Callable[[Path], OutputFolder]) -> OutputFolder:
+    """``out``, or else ``results/NAME``, numbered if that is another owner's."""
+    if out:
+        return opened(Path(out).expanduser().absolute())
+    for number in count(1):
+        with suppress(AnotherOwner):
+            return opened(Path("results", file_name(name) + (f"-{number}" if number > 1 else "")).absolute())
+    raise AssertionError
+
+
+def write_results(results: Results, folder: OutputFolder) -> None:
+    folder.write({RECORDS_FILE: results.to_bytes()})  # first, since the rest can be made from it
+    folder.write(run_files(results, folder.path))
+
+
+def _adopt(folder: OutputFolder, suite: Suite) -> None:
+    """A run's folder may have come without its ledger. Its records say whose it is."""
+    try:
+        earlier = Results.load(folder.path / RECORDS_FILE)
+    except InputError:
+        return
+    if (earlier.suite, earlier.command) != (suite.heading.name, suite.command):
+        raise AnotherOwner(f"{folder.path} holds the results of `{earlier.command}`: write somewhere else")
+    names = [RECORDS_FILE, *files_that_show(earlier, folder.path)]
+    folder.claim({name: (folder.path / name).read_bytes() for name in names})

@@ -1,0 +1,55 @@
+"""When fake users act. Each follows the rhythm of a real user, its donor, and copies none of that user's times."""
+
+import numpy as np
+
+from robench.data.ratings import Ratings
+
+DAY, MOST_DRIFT = 86_400, 1_800  # seconds
+MICROSECONDS = 1e6
+GAP_SPREAD = 0.25  # the most by which a pause is stretched or shrunk, in its logarithm
+START_SPREAD = 0.05  # a fake joins when a real user did who is within this share of all users from its donor
+
+
+def moved_times(train: Ratings, owners: np.ndarray, borrowed: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Times in the order of each owner's ``borrowed`` ones, with another start and other pauses.
+
+    They keep what a detector could compare with the public: the sessions, the hours of the day and the log's precision.
+    """
+    assert train.times is not None
+    order = np.lexsort((borrowed, owners))
+    times = borrowed[order]
+    is_first = np.diff(owners[order], prepend=-1) > 0
+    firsts, owner = np.flatnonzero(is_first), is_first.cumsum() - 1
+    changes = np.diff(times, prepend=0) * np.expm1(rng.uniform(-GAP_SPREAD, GAP_SPREAD, len(times)))
+    changes[firsts] = _nearby_starts(train, times[firsts], rng) - times[firsts]
+    drift = np.clip(abs(changes), None, MOST_DRIFT) * rng.uniform(-1, 1, len(times))
+    changes = _on_grid(DAY * np.rint(changes / DAY) + drift, train.times)
+    totals = changes.cumsum()
+    times += totals - (totals - changes)[firsts][owner]
+    earliest, latest = train.times.min(initial=borrowed.min()), train.times.max(initial=borrowed.max())
+    times -= _on_grid(DAY * np.ceil((np.maximum.reduceat(times, firsts) - latest).clip(0) / DAY), train.times)[owner]
+    times = times[np.lexsort((times, owner))].clip(earliest, latest)
+    return times[np.argsort(order)]
+
+
+def item_eras(train: Ratings) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and the spread of the times at which each item is rated."""
+    assert train.times is not None
+    ages, counts = train.times - train.times.mean(), train.item_counts.clip(1)
+    means = np.bincount(train.items, ages, train.n_items) / counts
+    return means, np.sqrt(np.bincount(train.items, (ages - means[train.items]) ** 2, train.n_items) / counts)
+
+
+def _nearby_starts(train: Ratings, starts: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    assert train.times is not None
+    joined = np.sort(np.minimum.reduceat(train.times, train.indptr[:-1][train.user_counts > 0]))
+    places = np.searchsorted(joined, starts) + len(joined) * rng.uniform(-START_SPREAD, START_SPREAD, len(starts))
+    last = len(joined) - 1
+    return joined[np.rint(last - abs(last - abs(places))).astype(int).clip(0)]  # mirrored at both ends
+
+
+def _on_grid(durations: np.ndarray, real_times: np.ndarray) -> np.ndarray:
+    """In whole steps of the log's clock, which may count days."""
+    some = real_times[:: 1 + len(real_times) // 10_000]
+    step = np.gcd.reduce(np.rint(MICROSECONDS * (some - some[0])).astype(np.int64)) / MICROSECONDS
+    return step * np.rint(durations / step) if step else np.zeros_like(durations)

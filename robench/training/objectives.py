@@ -1,0 +1,57 @@
+"""Training under a defense's objective without losing the recommender's own."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+
+from robench.training.network import Batch, Network, Objective
+
+
+class Defended(Objective):
+    """A defense's objective is written for the plain loss. This adds whatever the recommender's has beyond that.
+
+    The defense gives each example a weight, which is the derivative of its total by that example's loss. The
+    recommender's objective then sees the losses so weighted. So its further terms stay whole, and if it weights
+    examples too, the two weights multiply.
+    """
+
+    def __init__(self, defense: Objective, own: Objective) -> None:
+        super().__init__()
+        self.defense, self.own = defense, own
+
+    def forward(self, network: Network, batch: Batch) -> Tensor:
+        total, losses = _watched(self.defense, network, batch, lambda losses: losses)
+        weights: Tensor | float = 1.0
+        if losses is not None:
+            weights = len(losses) * torch.autograd.grad(total, losses, retain_graph=True, materialize_grads=True)[0]
+        own_total, weighted = _watched(self.own, network, batch, lambda losses: weights * losses)
+        plain = (weights * network(batch) if weighted is None else weighted).mean() + network.penalty()
+        return total + own_total - plain
+
+    def parameter_groups(self) -> list[dict[str, object]]:
+        return self.defense.parameter_groups() + self.own.parameter_groups()
+
+    def end_epoch(self, network: Network, progress: float) -> None:
+        self.own.end_epoch(network, progress)
+        self.defense.end_epoch(network, progress)
+
+    def suspicion(self, network: Network) -> Tensor | None:
+        found = self.defense.suspicion(network)
+        return self.own.suspicion(network) if found is None else found
+
+
+def _watched(
+    objective: Objective, network: Network, batch: Batch, change: Callable[[Tensor], Tensor]
+) -> tuple[Tensor, Tensor | None]:
+    """The objective's total with the network's losses on this batch changed, and the first such losses that it took."""
+    taken: list[Tensor] = []
+
+    def watch(_network: nn.Module, inputs: tuple[Batch], losses: Tensor) -> Tensor:
+        if inputs[0] is not batch or not losses.requires_grad:
+            return losses
+        taken.append(change(losses))
+        return taken[-1]
+
+    with network.register_forward_hook(watch):
+        return objective(network, batch), next(iter(taken), None)

@@ -1,0 +1,66 @@
+"""Runs every method on the CPU and on the simulated device, and prints what it saw. test_devices.py starts it."""
+
+import json
+import traceback
+
+import torch
+from simulated_device import CARD, Simulation
+
+import robench.devices
+from robench import Scenario, Threat
+from robench.registry import method_class
+from support import QUICK, built_in, method, synthetic
+
+CHUNK_ELEMENTS = 2**12  # a card's chunks, in proportion to this log
+LOOPS = ("epochs", "sweeps", "steps", "rounds", "pretraining", "models")
+THREAT = Threat(power=0.05, band="middling", targets=2)
+
+
+def quick(kind, name):
+    """Each call takes the simulation a millisecond, so every loop is cut short."""
+    loops = {key: 2 for key in LOOPS if key in method_class(kind, name).model_fields}
+    return method(kind, name, **QUICK.get(name, {}) | loops)
+
+
+def exercises():
+    for name in built_in("recommender"):
+        yield name, lambda s, name=name: s.evaluate(quick("recommender", name), THREAT).metrics
+    for name in set(built_in("attack")) - {"imported"}:
+        for victim in ("mf", "bpr") if quick("attack", name).studies(quick("recommender", "bpr")) else ("mf",):
+
+            def attacked(s, attack=name, victim=victim):
+                profiles = s.craft(quick("attack", attack), THREAT, quick("recommender", victim))
+                return s.evaluate(method("recommender", "item-mean"), THREAT, profiles).metrics
+
+            yield f"{name} on {victim}", attacked
+    for name in built_in("defense"):
+        for victim in ("mf", "bpr"):
+
+            def defended(s, defense=name, victim=victim):
+                profiles = s.craft(quick("attack", "random"), THREAT)
+                return s.evaluate(quick("recommender", victim), THREAT, profiles, quick("defense", defense)).metrics
+
+            yield f"{name} on {victim}", defended
+    for name in built_in("certifier"):
+
+        def certified(s, name=name):
+            certifier = quick("certifier", name)
+            votes = s.cast(certifier.ballot(), quick("recommender", "item-knn"), range(certifier.models))
+            return s.certify(certifier, votes, THREAT)[0]
+
+        yield name, certified
+
+
+if __name__ == "__main__":
+    robench.devices.CARD_CHUNK_ELEMENTS = CHUNK_ELEMENTS
+    torch.autograd.set_multithreading_enabled(False)
+    scenario, seen = Scenario(synthetic(300, 200, ratings=9000)), {}
+    for name, exercise in exercises():
+        Simulation.largest = 0
+        try:
+            with Simulation():
+                on_card = exercise(scenario.on(CARD))
+            seen[name] = {"card": on_card, "cpu": exercise(scenario), "largest": Simulation.largest}
+        except Exception:
+            seen[name] = {"error": traceback.format_exc()}
+    print(json.dumps(seen))
