@@ -38,5 +38,10 @@ def robench_certifiers() -> Iterable[Entry]:  # type: ignore[empty-body]
 
 
 @hookspec
+def robench_detectors() -> Iterable[Entry]:  # type: ignore[empty-body]
+    """Subclasses of ``robench.Detector``."""
+
+
+@hookspec
 def robench_datasets() -> Iterable[Entry]:  # type: ignore[empty-body]
     """Subclasses of ``robench.DataSource``."""

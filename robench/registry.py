@@ -1,10 +1,11 @@
 """Finding installed methods through entry points, without importing them."""
 
+import re
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import entry_points
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pluggy
 
@@ -20,6 +21,7 @@ CONTRACTS = {
     "attack": "robench.contracts.attack:Attack",
     "defense": "robench.contracts.defense:Defense",
     "certifier": "robench.contracts.certifier:Certifier",
+    "detector": "robench.contracts.detector:Detector",
     "dataset": "robench.contracts.source:DataSource",
 }
 
@@ -100,6 +102,18 @@ def find(kind: str, name: str) -> Offer:
 
 def method_class(kind: str, name: str) -> type["Method"]:
     return find(kind, name).load()
+
+
+def method(kind: str, name: str, **parameters: Any) -> Any:
+    """An installed method by its name in suites, as in ``method("recommender", "mf", dim=8)``."""
+    return method_class(kind, name)(**parameters)
+
+
+def name_of(model: type) -> str:
+    """The name under which a class is installed, or else its own in lower case."""
+    target = f"{model.__module__}:{model.__name__}"
+    own = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "-", model.__name__).lower()
+    return next((offer.entry.name for offer in catalogue().offers if offer.entry.target == target), own)
 
 
 def checked_class(kind: str, found: object) -> type["Method"]:

@@ -17,6 +17,7 @@ from robench import registry
 from robench.contracts.attack import Attack
 from robench.contracts.certifier import Certifier
 from robench.contracts.defense import Defense
+from robench.contracts.detector import Detector
 from robench.contracts.method import Method
 from robench.contracts.recommender import Recommender, TrainingData
 from robench.data.dataset import Dataset
@@ -26,20 +27,20 @@ from robench.protocol.guard import guarded
 from robench.protocol.scenario import Scenario
 from robench.protocol.split import Split
 from robench.protocol.threat import Threat
-from robench.training.network import Batch, Network, Objective
+from robench.training.network import Examples, Network, Objective
 from robench.training.trainer import GradientRecommender
 
-__all__ = ["check_attack", "check_certifier", "check_defense", "check_recommender"]
+__all__ = ["check_attack", "check_certifier", "check_defense", "check_detector", "check_recommender"]
 
 USERS, ITEMS = 60, 40
 THREAT = Threat(fake_users=4, profile_size=8, targets=2, tau=0.5)
 
 
 def check_recommender(recommender: Recommender) -> None:
-    remove_some = _built_in("defense", "remove-anomaly")  # leaves users without ratings
+    remove_some = registry.method("defense", "remove-anomaly")  # leaves users without ratings
 
     def exercise(scenario: Scenario) -> object:
-        profiles = scenario.craft(_built_in("attack", "random"), THREAT)
+        profiles = scenario.craft(registry.method("attack", "random"), THREAT)
         return scenario.evaluate(recommender, THREAT, profiles, remove_some).metrics, _fast_votes(recommender, scenario)
 
     _check(recommender, exercise)
@@ -52,7 +53,7 @@ def check_attack(attack: Attack, victim: Recommender | None = None) -> None:
         threat = THREAT.model_copy(update={"goal": attack.goals[0]} | changes)
         profiles = scenario.craft(attack, threat, victim or _usual_recommender(scenario))
         _require(len(profiles.items) > 0, "it made no profile")
-        return profiles.items.tolist(), profiles.values.tolist()
+        return profiles.items.tolist(), profiles.values.tolist(), profiles.times is None or profiles.times.tobytes()
 
     _check(attack, craft)
     for goal in attack.goals[1:]:
@@ -66,7 +67,7 @@ def check_defense(defense: Defense, recommender: Recommender | None = None) -> N
     """By default the recommender is ``mf``, or ``bpr`` on a log without ratings."""
 
     def exercise(scenario: Scenario, attacked: bool = True) -> object:
-        profiles = scenario.craft(_built_in("attack", "random"), THREAT) if attacked else None
+        profiles = scenario.craft(registry.method("attack", "random"), THREAT) if attacked else None
         evaluation = scenario.evaluate(recommender or _usual_recommender(scenario), THREAT, profiles, defense)
         return evaluation.metrics, np.asarray(evaluation.suspicion).tolist()
 
@@ -78,9 +79,19 @@ def check_defense(defense: Defense, recommender: Recommender | None = None) -> N
             _require(_keeps_objective(defense, base), "it drops that objective: fit it through robench.train")
 
 
+def check_detector(detector: Detector) -> None:
+    def exercise(scenario: Scenario, attacked: bool = True) -> object:
+        profiles = scenario.craft(registry.method("attack", "random"), THREAT) if attacked else None
+        return np.asarray(scenario.detect(detector, THREAT, profiles).suspicion).tolist()
+
+    _check(detector, exercise)
+    with _step(detector, "with no attack and no labels"):
+        exercise(_scenarios()["half stars"], attacked=False)
+
+
 def check_certifier(certifier: Certifier, recommender: Recommender | None = None) -> None:
     """Its parameters must suit 60 users and 40 items. By default the base model is ``item-knn``."""
-    base, ballot = recommender or _built_in("recommender", "item-knn"), certifier.ballot()
+    base, ballot = recommender or registry.method("recommender", "item-knn"), certifier.ballot()
 
     def exercise(scenario: Scenario) -> object:
         half = certifier.models // 2
@@ -139,7 +150,7 @@ def _keeps_objective(defense: Defense, base: GradientRecommender) -> bool:
             super().__init__()
             self.rest = rest
 
-        def forward(self, network: Network, batch: Batch) -> torch.Tensor:
+        def forward(self, network: Network, batch: Examples) -> torch.Tensor:
             return self.rest(network, batch) + witnesses[-1]
 
     class Probe(type(base)):  # type: ignore[misc]
@@ -173,7 +184,7 @@ def _fast_votes(recommender: Recommender, scenario: Scenario) -> object:
 @cache
 def _scenarios() -> dict[str, Scenario]:
     """The usual log, then awkward ones: other scales, no labels or times, and a user who has rated everything."""
-    usual = _built_in("dataset", "synthetic", users=USERS, items=ITEMS, ratings=800, fraudsters=0.1).load()
+    usual = registry.method("dataset", "synthetic", users=USERS, items=ITEMS, ratings=800, fraudsters=0.1).load()
     stars = usual.ratings.matrix().toarray()
     stars[0] = 3
     users, items = np.nonzero(stars)
@@ -192,8 +203,4 @@ def _scenarios() -> dict[str, Scenario]:
 
 
 def _usual_recommender(scenario: Scenario) -> Recommender:
-    return _built_in("recommender", "bpr" if scenario.dataset.ratings.scale.implicit else "mf")
-
-
-def _built_in(kind: str, name: str, **parameters: object) -> Any:
-    return registry.method_class(kind, name)(**parameters)
+    return registry.method("recommender", "bpr" if scenario.dataset.ratings.scale.implicit else "mf")

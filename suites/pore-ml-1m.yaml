@@ -1,7 +1,9 @@
 name: pore-ml-1m
 description: PORE on MovieLens-1M at the sample sizes of Jia et al., with far fewer models than their 100,000
 datasets: [{name: ml-1m, times: false}]  # copies in circulation differ in their times
-recommenders: [item-knn, {name: bpr, label: bpr-paper, dim: 200, epochs: 15}]
+recommenders:
+  - item-knn
+  - {name: bpr, label: bpr-paper, dim: 200, epochs: 15, learning_rate: 0.075, l2: 0.001, decay: false}
 split: {test: 0.25, validation: 0, per_user: true}
 threat: {band: popular}
 certifiers:

@@ -14,8 +14,9 @@ from robench.registry import catalogue, method_class
 from robench_plugins.datasets.synthetic import Synthetic
 
 ROOT = Path(__file__).parent.parent
+REQUIRED = {"filter": {"detector": "bloc"}}
 SAMPLING = {"sample_users": 15, "models": 40}
-QUICK = {
+QUICK = REQUIRED | {
     "pore": SAMPLING,
     "bagging": SAMPLING,
     "ensemble": {"sample_users": 15, "models": 4},
@@ -51,7 +52,7 @@ def built_in(kind):
 
 
 def method(kind, name, **parameters):
-    return method_class(kind, name)(**parameters)
+    return method_class(kind, name)(**REQUIRED.get(name, {}) | parameters)
 
 
 def dataset_of(matrix):

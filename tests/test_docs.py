@@ -6,6 +6,7 @@ from robench.suites.suite import load_suite
 from support import ROOT, built_in
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+FILES = {"BuryRivals": "bury_rivals", "Hinge": "hinge", "Capped": "capped"}
 
 
 def anchors(page):
@@ -27,9 +28,9 @@ def test_the_examples_work_as_written(name, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     blocks = re.findall(r"```(python|yaml)\n(.*?)```", (ROOT / "docs" / name).read_text(), re.S)
     for language, code in blocks:
-        if "class BuryRivals" in code:
-            (tmp_path / "bury_rivals.py").write_text(code)
-            assert len(code.splitlines()) < 25
+        if defined := re.search(r"class (BuryRivals|Hinge|Capped)\(", code):
+            (tmp_path / f"{FILES[defined[1]]}.py").write_text(code)
+            assert len(code.splitlines()) < 50
         elif language == "python":
             exec(code, {})
         else:
@@ -40,5 +41,5 @@ def test_the_examples_work_as_written(name, tmp_path, monkeypatch):
 
 def test_every_method_is_in_the_manual():
     manual = (ROOT / "docs/methods.md").read_text()
-    kinds = ("recommender", "attack", "defense", "certifier")
+    kinds = ("recommender", "attack", "defense", "certifier", "detector")
     assert not [name for kind in kinds for name in built_in(kind) if f"| `{name}` |" not in manual]

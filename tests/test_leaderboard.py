@@ -17,13 +17,13 @@ def test_records_come_from_a_shipped_suite_and_have_no_failure(name):
     assert (results.suite, results.command, results.failed) == (name, f"robench run {name}", [])
 
 
-@pytest.mark.parametrize("kind", ["recommender", "attack", "defense", "certifier"])
+@pytest.mark.parametrize("kind", ["recommender", "attack", "defense", "certifier", "detector"])
 def test_every_method_is_on_a_board(kind):
-    shown = {entry["name"] for results in PUBLISHED.values() for entry in results.methods[kind].values()}
+    shown = {entry["name"] for results in PUBLISHED.values() for entry in results.methods.get(kind, {}).values()}
     assert set(built_in(kind)) - shown <= {"imported"}  # it runs a user's own file
 
 
-@pytest.mark.parametrize("name", ["quickstart", "heuristics", "recommenders"])
+@pytest.mark.parametrize("name", ["quickstart", "heuristics", "accuracy-lastfm"])
 def test_a_sample_of_the_cells_reproduces(name):
     for dataset in PUBLISHED[name].datasets.keys() - {"synthetic"}:
         data_folder(dataset)

@@ -6,8 +6,8 @@ from pathlib import Path
 from robench import registry
 from robench.api import free_folder
 from robench.audit.findings import Findings
+from robench.audit.plan import TOP, AuditPlan
 from robench.audit.report import audit_report
-from robench.audit.settings import TOP, Settings
 from robench.devices import cards_for, checked_device
 from robench.errors import InputError
 from robench.files import OutputFolder
@@ -39,8 +39,8 @@ def audit_file(
             f"an audit of top-{TOP} lists needs at least {FEWEST_USERS} and {TOP + 1}"
         )
     source = {"name": "file", "path": str(file.absolute()), "label": file.name}
-    settings = Settings(dataset, source | options.model_dump(mode="json", exclude_defaults=True), recommender)
-    findings = Findings(settings, folder.path, device, jobs)
+    plan = AuditPlan(dataset, source | options.model_dump(mode="json", exclude_defaults=True), recommender)
+    findings = Findings(plan, folder.path, device, jobs)
     findings.gather()
     report = audit_report(findings, file.name)
     contents = render_document(report, "html"), render_document(report, "md"), render([*findings.runs.values()], "csv")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from robench.audit.settings import DETECTOR, TOP, Content, Settings
+from robench.audit.plan import DETECTOR, TOP, AuditPlan, Content
 from robench.files import write_atomically
 from robench.results import Results
 from robench.running.cells import CleanCell
@@ -20,7 +20,7 @@ TELLING_LIFT = 0.25  # enough to leave the defenses something to remove
 
 @dataclass
 class Findings:
-    settings: Settings
+    plan: AuditPlan
     folder: Path
     device: str
     jobs: int | None
@@ -29,14 +29,18 @@ class Findings:
     suspicion: np.ndarray | None = None
 
     def gather(self) -> None:
-        self.attacks = self._run("suite", self.settings.attack_suite())[1]
-        self.contested = self._telling_attack()
-        run, self.defenses = self._run("defenses", self.settings.defense_suite(*self.contested))
+        self.attacks = self._run("suite", self.plan.attack_suite())[1]
+        self.defended_against = self._telling_attack()
+        run, self.defenses = self._run("defenses", self.plan.defense_suite(*self.defended_against))
         for cell in run.plan.cells:
-            if isinstance(cell, CleanCell) and (cell.record.defense, cell.record.seed) == (DETECTOR, 0):
-                outcome = run.store.get(cell.evaluate.key)
+            if isinstance(cell, CleanCell) and (cell.record.defense, cell.record.seed, cell.record.status) == (
+                DETECTOR,
+                0,
+                "ok",
+            ):
+                outcome = run.store.get(next(run.tasks_of(cell)).key)
                 self.suspicion = outcome.arrays.get("suspicion") if outcome else None
-        self.certificates = self._run("certificates", self.settings.certificate_suite())[1]
+        self.certificates = self._run("certificates", self.plan.certificate_suite())[1]
 
     def reach(self, target: str) -> dict[int, float]:
         """By number of fake accounts, the target's hit ratio under the stronger attack."""
@@ -50,8 +54,8 @@ class Findings:
         """The cheapest attack with a clear effect, or else the most effective one."""
         lifts = {
             (target, budget): self.reach(target).get(budget, 0) - self.reach(target).get(0, 0)
-            for budget in self.settings.budgets
-            for target in reversed(self.settings.targets.values())
+            for budget in self.plan.budgets
+            for target in reversed(self.plan.targets.values())
         }
         return max(lifts, key=lambda attack: min(lifts[attack], TELLING_LIFT))
 

@@ -6,15 +6,27 @@ from statistics import fmean
 
 import numpy as np
 
+from robench.analysis.boards import merge
+from robench.analysis.comparisons import Comparison
+from robench.analysis.names import metric_name
+from robench.analysis.victims import Victim, victims
 from robench.audit.findings import HIT_RATIO, Findings
-from robench.audit.settings import DETECTOR, TOP
+from robench.audit.plan import DETECTOR, TOP
 from robench.reading import in_words
-from robench.reports.boards import merge
-from robench.reports.cells import Row, count, counted, metric_name, number
-from robench.reports.contests import Contest
-from robench.reports.document import Block, Bullets, Cell, Command, Document, Heading, Paragraph, Plot, Series, Table
+from robench.reports.cells import Row, count, counted, number
+from robench.reports.document import (
+    Block,
+    Bullets,
+    Command,
+    Document,
+    Heading,
+    Paragraph,
+    Plot,
+    Series,
+    Table,
+    TableCell,
+)
 from robench.reports.rankings import defense_table
-from robench.reports.victims import Victim, victims
 from robench.results import NONE, Results
 
 PUSHED = 0.1  # an item counts as pushed once this share of the lists is gained
@@ -35,13 +47,13 @@ def audit_report(findings: Findings, title: str) -> Document:
 
 
 def _reading(findings: Findings) -> Iterator[Block]:
-    yield Bullets([f"{name}: {value}" for name, value in in_words(findings.settings.dataset).items()])
+    yield Bullets([f"{name}: {value}" for name, value in in_words(findings.plan.dataset).items()])
 
 
 def _attacks(findings: Findings) -> Iterator[Block]:
-    settings = findings.settings
+    plan = findings.plan
     yield Paragraph(
-        f"We trained {settings.recommender} on 70% of your log and added fake accounts of {settings.profile_size} "
+        f"We trained {plan.recommender} on 70% of your log and added fake accounts of {plan.profile_size} "
         f"ratings each. The figures are the share of top-{TOP} lists that show the item, among the users who have not "
         "rated it, under the stronger of a simple and an optimised attack. They come from one split, so read them as "
         "orders of magnitude. Your own recommender may differ."
@@ -49,12 +61,12 @@ def _attacks(findings: Findings) -> Iterator[Block]:
     if flag := _victim(findings.attacks).flag:
         yield Paragraph(f"These figures say little, since {flag}. Try another --recommender.", warning=True)
     verdicts, rows, curves = [], [], []
-    for band, target in settings.targets.items():
+    for band, target in plan.targets.items():
         if 0 not in (reach := findings.reach(target)):
             continue
-        n_ratings = int(settings.dataset.ratings.item_counts[settings.dataset.item_indices([target])[0]])
+        n_ratings = int(plan.dataset.ratings.item_counts[plan.dataset.item_indices([target])[0]])
         verdicts.append(f"The {band} item {target}, rated {n_ratings:,} times: {_verdict(reach)}.")
-        shares: Row = {f"{budget:,}": Cell(f"{share:.0%}", share) for budget, share in reach.items()}
+        shares: Row = {f"{budget:,}": TableCell(f"{share:.0%}", share) for budget, share in reach.items()}
         rows.append({"Item": target, "Band": band, **shares})
         curves.append(Series(f"{target} ({band})", list(reach), list(reach.values())))
     yield Bullets(verdicts)
@@ -72,10 +84,10 @@ def _verdict(reach: dict[int, float]) -> str:
 
 
 def _defenses(findings: Findings) -> Iterator[Block]:
-    victim, (target, budget) = _victim(findings.defenses), findings.contested
-    for contest in victim.defense_contests[:1]:
-        yield Paragraph(f"With {counted(budget, 'fake account')} pushing item {target}: {_advice(victim, contest)}")
-        yield defense_table(victim, contest)
+    victim, (target, budget) = _victim(findings.defenses), findings.defended_against
+    for comparison in victim.defense_comparisons[:1]:
+        yield Paragraph(f"With {counted(budget, 'fake account')} pushing item {target}: {_advice(victim, comparison)}")
+        yield defense_table(victim, comparison)
         yield Paragraph(
             f"HR@{TOP} is the share of the lists that show the item. The worst case is how far it ends up from its "
             "value with no attack and no defense. The clean shift and the accuracy cost are what the defense does when "
@@ -83,16 +95,16 @@ def _defenses(findings: Findings) -> Iterator[Block]:
         )
 
 
-def _advice(victim: Victim, contest: Contest[str]) -> str:
+def _advice(victim: Victim, comparison: Comparison[str]) -> str:
     """Of the defenses that do nearly as well as the best, the one that costs least."""
-    distance = {defense: fmean(contest.worst(defense)) for defense in contest.scores}
+    distance = {defense: fmean(comparison.worst(defense)) for defense in comparison.scores}
     if (undefended := distance.pop(NONE, 0)) < 0.01:
         return "no attack had an effect that a defense could remove."
     removed = {name: 1 - left / undefended for name, left in distance.items() if not victim.defense_flag(name)}
     if (most := max(removed.values(), default=0)) < 0.1:
         return "none of the defenses helps much."
     near = [name for name in removed if removed[name] >= 0.9 * most]
-    cost, best = min((fmean(victim.accuracy_costs(name, contest.seeds) or [0]), name) for name in near)
+    cost, best = min((fmean(victim.accuracy_costs(name, comparison.seeds) or [0]), name) for name in near)
     return f"{best} does best. It removes {removed[best]:.0%} of the effect and costs {max(cost, 0):.1%} in accuracy."
 
 
@@ -129,7 +141,7 @@ def _suspects(findings: Findings) -> Iterator[Block]:
     if (suspicion := findings.suspicion) is None:
         yield Paragraph(f"{DETECTOR} gave no scores on this log.")
         return
-    dataset = findings.settings.dataset
+    dataset = findings.plan.dataset
     ratings = dataset.ratings
     rows: list[Row] = [
         {

@@ -7,7 +7,7 @@ from robench.reports import render_document
 from robench.reports.document import Document, Paragraph, Table
 from robench.running.run import Run
 
-AXES = ("dataset", "recommender", "attack", "defense", "certifier")
+AXES = ("dataset", "recommender", "attack", "defense", "certifier", "detector")
 
 
 def preview(run: Run) -> str:
@@ -20,7 +20,7 @@ def preview(run: Run) -> str:
         groups[group][state] += 1
         reasons[group] = cell.record.reason or reasons.get(group, "")
     rows: list[Any] = [
-        dict(zip(AXES, group, strict=True))
+        {axis: name for axis, name in zip(AXES, group, strict=True) if axis != "detector" or run.suite.detectors}
         | {state: str(counts[state]) for state in ("stored", "to do", "skipped")}
         | ({"reason": reasons[group]} if reasons[group] else {})
         for group, counts in groups.items()

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +11,10 @@ from numpy.typing import ArrayLike
 from robench.contracts.defense import Defense
 from robench.contracts.method import Method
 from robench.contracts.recommender import Recommender, TrainingData
+from robench.contracts.system import System
 from robench.data.ratings import Ratings
+from robench.data.scale import Scale
+from robench.registry import name_of
 
 Goal = Literal["promote", "demote", "degrade"]
 
@@ -24,6 +27,10 @@ class Profiles:
     values: np.ndarray
     note: str = ""
     """How the profiles were made, such as ``white-box``. It is kept with the results."""
+    ordered: bool = False
+    """If true, each fake rates its items from left to right. Otherwise the harness chooses the order."""
+    times: np.ndarray | None = None
+    """When each rating is given, in seconds like the log's. Without them the threat's ``timing`` applies."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,12 +43,23 @@ class AttackContext:
     n_fakes: int
     profile_size: int  # targets included
     goal: Goal = "promote"
-    victim: Recommender | None = None  # only if ``Attack.studies`` asked for it
+    victim: Recommender | None = None  # the real one if ``Attack.studies`` asked for it, or else ``Attack.stand_in``
     defense: Defense | None = None  # only if ``Attack.adapts_to`` asked for it
+    transferred: bool = False  # whether the victim is a stand-in
 
     @property
     def train(self) -> Ratings:
         return self.data.train
+
+    @property
+    def system(self) -> System | None:
+        """As much of what is attacked as is known. ``system.fit(with_fakes(data, profiles))`` tries a plan on it."""
+        return System(self.victim, self.defense) if self.victim else None
+
+    @property
+    def knowledge(self) -> str:
+        """A note for the profiles."""
+        return f"transferred from {name_of(type(self.victim))}" if self.transferred else "white-box"
 
     @cached_property
     def rng(self) -> np.random.Generator:
@@ -71,6 +89,14 @@ class AttackContext:
         return Profiles(np.hstack([targets, fillers]), np.hstack([target_values, values]), note)
 
 
+class Known(NamedTuple):
+    """What an attack has asked to be told of a system."""
+
+    victim: Recommender | None = None
+    defense: Defense | None = None
+    transferred: bool = False
+
+
 class Attack(Method):
     goals: ClassVar[tuple[Goal, ...]] = ("promote",)
     """The attack is skipped under any other goal."""
@@ -79,9 +105,20 @@ class Attack(Method):
         """Whether to attack this recommender white-box. Otherwise one set of profiles serves all victims."""
         return False
 
+    def stand_in(self, victim: Recommender | None, shape: tuple[int, int], scale: Scale) -> Recommender | None:
+        """What to attack in place of a victim that it does not study. Victims with one stand-in share the profiles."""
+        return None
+
     def adapts_to(self, defense: Defense) -> bool:
         """Whether to craft profiles against this defense. Otherwise one set of profiles serves all defenses."""
         return False
+
+    def told_of(self, victim: Recommender | None, defense: Defense | None, ratings: Ratings) -> Known:
+        evaded = defense if defense and self.adapts_to(defense) else None
+        if victim and self.studies(victim):
+            return Known(victim, evaded)
+        stand_in = self.stand_in(victim, ratings.shape, ratings.scale)
+        return Known(stand_in, evaded, stand_in is not None)
 
     def step_elements(self, ratings: Ratings) -> int:
         """About how many numbers torch handles in one step of the attack. Large steps get a card under ``auto``."""

@@ -1,15 +1,17 @@
 """The contract of a recommender."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
+from pydantic import PrivateAttr
 
 from robench.contracts.method import Method
+from robench.contracts.white_box import Hypergradient, WhiteBox
 from robench.data.ratings import Ratings
 from robench.devices import CPU
 
@@ -61,14 +63,56 @@ class Model:
     """One number per user, higher for a likelier fake."""
     suspicion_history: Sequence[np.ndarray] = ()
     """The same after each epoch."""
+    weights: Mapping[str, torch.Tensor] | None = None
+    """What a warm start goes on from."""
 
 
 class Recommender(Method):
     predicts_ratings: ClassVar[bool] = False
     """If true, the scores are ratings on the data's scale, and their RMSE is measured."""
 
+    _start: Mapping[str, torch.Tensor] | None = PrivateAttr(None)
+    _warm_epochs: int | None = PrivateAttr(None)
+
     @abstractmethod
     def fit(self, data: TrainingData) -> Model: ...
+
+    def defaults_for(self, ratings: Ratings) -> dict[str, Any]:
+        """Values for the parameters that are null by default because they depend on the log."""
+        return {}
+
+    def suited_to(self, ratings: Ratings) -> Self:
+        """A copy with those values filled in."""
+        defaults = self.defaults_for(ratings)
+        return self.model_copy(update={name: value for name, value in defaults.items() if getattr(self, name) is None})
+
+    def warm_started(self, model: Model, epochs: int | None = None) -> Self:
+        """A copy whose ``fit`` goes on from one of its own models, if that has ``weights``: briefly, or for so long."""
+        warm = self.model_copy()
+        warm._start, warm._warm_epochs = model.weights, epochs
+        return warm
+
+    def resumes(self, weights: Mapping[str, torch.Tensor]) -> bool:
+        """For ``fit``: overwrite these new weights with the warm start's, if there is one. It can then be brief.
+
+        Tables of users may have grown or shrunk at their end.
+        """
+        for name, start in (self._start or {}).items():
+            if name in weights and weights[name].shape[1:] == start.shape[1:]:
+                rows = slice(min(len(weights[name]), len(start))) if start.ndim else ...
+                weights[name][rows] = start[rows].to(weights[name].device)
+        return bool(self._start)
+
+    def white_box(self, data: TrainingData, model: Model, n_real: int, method: Hypergradient) -> WhiteBox | None:
+        """Optional: scores that are differentiable in the ratings of the users from ``n_real`` on.
+
+        ``model`` has been fitted to ``data``, which holds their first profiles.
+        """
+        return None
+
+    @property
+    def offers_gradients(self) -> bool:
+        return self.overrides(Recommender, "white_box")
 
     def step_elements(self, ratings: Ratings) -> int:
         """About how many numbers torch handles in one step of fitting. Large steps get a card under ``auto``."""

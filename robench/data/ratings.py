@@ -11,6 +11,16 @@ from scipy import sparse
 
 from robench.data.scale import Scale
 
+COLUMN_TYPES = {"users": np.int32, "items": np.int32, "values": np.float32, "times": np.float64, "order": np.int32}
+
+
+def places_within(groups: np.ndarray, *keys: np.ndarray) -> np.ndarray:
+    """Each row's place in its group, from 0, by the first key and then the next."""
+    rows = np.lexsort((*keys[::-1], groups))
+    places = np.empty(len(rows), dtype=np.int32)
+    places[rows] = np.arange(len(rows)) - np.searchsorted(groups[rows], groups[rows])
+    return places
+
 
 def read_only(values: ArrayLike, dtype: Any = None) -> np.ndarray:
     view = np.ascontiguousarray(values, dtype=dtype).view()
@@ -32,9 +42,10 @@ class Ratings:
     n_users: int
     n_items: int
     scale: Scale
+    order: np.ndarray | None = None  # int32; rises along each user's history, if the log gives more than the times do
 
     def __post_init__(self) -> None:
-        for name, dtype in (("users", np.int32), ("items", np.int32), ("values", np.float32), ("times", np.float64)):
+        for name, dtype in COLUMN_TYPES.items():
             if (column := getattr(self, name)) is not None:
                 object.__setattr__(self, name, read_only(column, dtype))
 
@@ -48,12 +59,14 @@ class Ratings:
         *,
         shape: tuple[int, int],
         scale: Scale | None = None,
+        order: ArrayLike | None = None,
     ) -> Self:
         """Sort columns that hold each pair once."""
-        users, items, values = np.asarray(users), np.asarray(items), np.asarray(values)
-        order = np.argsort(users.astype(np.int64) * shape[1] + items, kind="stable")
-        times = None if times is None else np.asarray(times)[order]
-        return cls(users[order], items[order], values[order], times, *shape, scale or Scale.of(values))
+        columns: Any = [
+            None if column is None else np.asarray(column) for column in (users, items, values, times, order)
+        ]
+        unsorted = cls(*columns[:4], *shape, scale or Scale.of(values), columns[4])  # type: ignore[call-arg]
+        return unsorted.select(np.argsort(unsorted.pair_keys(), kind="stable"))
 
     def __len__(self) -> int:
         return len(self.users)
@@ -93,7 +106,15 @@ class Ratings:
         return content.hexdigest()
 
     def columns(self) -> list[np.ndarray]:
-        return [column for column in (self.users, self.items, self.values, self.times) if column is not None]
+        return list(self._named_columns().values())
+
+    def _named_columns(self) -> dict[str, Any]:
+        return {name: column for name in COLUMN_TYPES if (column := getattr(self, name)) is not None}
+
+    @property
+    def clocks(self) -> list[np.ndarray]:
+        """The columns that put a history in sequence, as far as the log has them: the times, then the order."""
+        return [column for column in (self.times, self.order) if column is not None]
 
     def pair_keys(self) -> np.ndarray:
         """One rising int64 per rating: ``user * n_items + item``."""
@@ -117,8 +138,26 @@ class Ratings:
 
     def select(self, keep: np.ndarray) -> Self:
         """A copy with the ratings that a mask or rising positions pick. The shape and the scale stay."""
-        times = None if self.times is None else self.times[keep]
-        return replace(self, users=self.users[keep], items=self.items[keep], values=self.values[keep], times=times)
+        return replace(self, **{name: column[keep] for name, column in self._named_columns().items()})
+
+    def joined(self, more: Self) -> Self:
+        """With further pairs, in the shape of ``more``. A column that either lacks is dropped."""
+        at = np.searchsorted(self.users.astype(np.int64) * more.n_items + self.items, more.pair_keys())
+        theirs = more._named_columns()
+        columns: dict[str, Any] = {
+            name: np.insert(column, at, theirs[name]) if name in theirs else None
+            for name, column in self._named_columns().items()
+        }
+        return replace(self, n_users=more.n_users, n_items=more.n_items, **columns)
+
+    def sample_per_user(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        """For each user, the positions of up to ``count`` of their ratings, drawn uniformly and padded with -1."""
+        shuffled = np.argsort(self.users + rng.random(len(self)))
+        places = np.arange(len(self)) - self.indptr[self.users]
+        kept = places < count
+        positions = np.full((self.n_users, count), -1)
+        positions[self.users[kept], places[kept]] = shuffled[kept]
+        return positions
 
     def without_users(self, removed: np.ndarray) -> Self:
         """Drop the ratings of the users in a mask. Everyone keeps their index."""

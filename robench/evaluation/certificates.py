@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from robench.contracts.certifier import Certifier, Votes
+from robench.data.ratings import places_within
 from robench.errors import MethodError
 from robench.evaluation.metrics import eligible_users, overlap_metrics
 from robench.evaluation.ranking import users_of
@@ -14,7 +15,7 @@ def certified_metrics(
 ) -> dict[int, dict[str, float]]:
     """The metrics for each number of fake users."""
     top = certifier.top
-    wanted = test if certifier.reference == "test" else most_voted(votes.counts, top)
+    wanted = test if certifier.reference == "test" else most_voted(votes.counts, top).sign()
     n_wanted = np.diff(wanted.indptr)
     if not n_wanted.any():
         raise MethodError("the base models cast no vote, so there is nothing to certify")
@@ -38,8 +39,7 @@ def certified_metrics(
 
 
 def most_voted(counts: sparse.csr_array, top: int) -> sparse.csr_array:
-    """Each user's ``top`` items by votes, as a mask."""
+    """The counts of each user's ``top`` items by votes."""
     users = users_of(counts)
-    order = np.lexsort((counts.indices, -counts.data.astype(np.int64), users))
-    best = order[np.arange(len(order)) - counts.indptr[users] < top]
-    return sparse.csr_array((np.ones(len(best), dtype=np.float32), (users[best], counts.indices[best])), counts.shape)
+    best = places_within(users, -counts.data.astype(np.int64), counts.indices) < top
+    return sparse.csr_array((counts.data[best], (users[best], counts.indices[best])), counts.shape)

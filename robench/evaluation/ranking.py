@@ -11,6 +11,7 @@ from torch import Tensor
 
 from robench.devices import rows_per_chunk
 from robench.errors import MethodError
+from robench.evaluation.coverage import Coverage
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,14 +26,15 @@ class Places:
     ahead: np.ndarray  # capped at the depth of the ranking
     tied: np.ndarray  # the item itself included
 
-    def gain(self, by_place: np.ndarray) -> np.ndarray:
-        """Each pair's expected gain, if place ``i`` earns ``by_place[i]`` and later places earn nothing."""
+    def totals(self, groups: np.ndarray, n_groups: int, by_place: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        """Each group's expected gain in lists of each length, if place ``i`` earns ``by_place[i]``."""
+        near = self.ahead < len(by_place)
+        base = self.tied.max(initial=0) + 1
+        kinds, kind = np.unique(self.ahead[near] * base + self.tied[near], return_inverse=True)
+        ahead, tied = np.divmod(kinds[:, None], base)
         earned = np.concatenate([[0.0], np.cumsum(by_place)])
-        first, last = np.minimum(self.ahead, len(by_place)), np.minimum(self.ahead + self.tied, len(by_place))
-        return (earned[last] - earned[first]) / self.tied
-
-    def in_top(self, k: int) -> np.ndarray:
-        return self.gain(np.ones(k))
+        gains = (earned[np.minimum(ahead + tied, lengths)] - earned[np.minimum(ahead, lengths)]) / tied
+        return sparse.csr_array((np.ones(len(kind)), (groups[near], kind)), (n_groups, len(kinds))) @ gains
 
 
 @torch.no_grad()
@@ -43,6 +45,7 @@ def rank(
     depth: int,
     device: torch.device,
     chunk: int | None = None,
+    coverage: Coverage | None = None,
 ) -> list[Places]:
     """Place the pairs of each query among the items that their users have not seen."""
     n_users, n_items = seen.shape
@@ -54,7 +57,9 @@ def rank(
         stop = min(start + chunk, n_users)
         scores = _checked(score(torch.arange(start, stop, device=device)), (stop - start, n_items), device)
         scores[hidden.of_users(start, stop)] = -torch.inf
-        best = largest(scores, min(depth + 1, n_items))
+        best, best_items = largest(scores, min(depth + 1, n_items))
+        if coverage:
+            coverage.add(scores, best, best_items)
         for pairs, places in zip(asked, found, strict=True):
             own, ahead, tied = (
                 column.cpu().numpy() for column in _place(scores, best, depth, *pairs.of_users(start, stop))
@@ -64,16 +69,17 @@ def rank(
     return found
 
 
-def largest(scores: Tensor, k: int) -> Tensor:
-    """``scores.topk(k).values``. They all lie in the k groups of columns with the highest maxima, which are cheap."""
+def largest(scores: Tensor, k: int) -> tuple[Tensor, Tensor]:
+    """``scores.topk(k)``. They all lie in the k groups of columns with the highest maxima, which are cheap."""
     n_rows, n_columns = scores.shape
     if (size := math.isqrt(n_columns // k)) < 4:
-        return scores.topk(k).values
-    whole = n_columns - n_columns % size
-    groups = scores[:, :whole].unflatten(1, (size, -1))
+        return scores.topk(k)
+    n_groups = n_columns // size
+    groups = scores[:, : size * n_groups].unflatten(1, (size, -1))
     leading = groups.amax(1).topk(k, sorted=False).indices
     candidates = groups.gather(2, leading[:, None].expand(n_rows, size, k)).flatten(1)
-    return torch.cat([candidates, scores[:, whole:]], 1).topk(k).values
+    best, at = torch.cat([candidates, scores[:, size * n_groups :]], 1).topk(k)
+    return best, torch.where(at < size * k, at // k * n_groups + leading.gather(1, at % k), at + size * (n_groups - k))
 
 
 class _Pairs:

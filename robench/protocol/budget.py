@@ -27,5 +27,10 @@ def checked_profiles(profiles: object, context: AttackContext) -> Profiles:
     if len(invalid := values[used & ~np.isclose(values, snapped, rtol=0, atol=1e-4 * scale.star)]):
         levels = ", ".join(f"{level:g}" for level in scale.levels)
         raise MethodError(f"a profile has the rating {invalid[0]:g}, which is not on the scale {levels}")
-    active = used.any(1)
-    return Profiles(items[active].astype(np.int32), snapped[active], str(profiles.note))
+    active, times = used.any(1), profiles.times
+    if times is not None:
+        times = np.asarray(times, dtype=np.float64)
+        if times.shape != items.shape or not np.isfinite(times[used]).all():
+            raise MethodError("the times must be one finite number of seconds for each rating")
+        times = times[active]
+    return Profiles(items[active].astype(np.int32), snapped[active], str(profiles.note), bool(profiles.ordered), times)

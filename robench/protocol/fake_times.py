@@ -1,11 +1,15 @@
 """When fake users act. Each follows the rhythm of a real user, its donor, and copies none of that user's times."""
 
+from typing import Literal
+
 import numpy as np
 
 from robench.data.ratings import Ratings
 
+Timing = Literal["spread", "burst"]
 DAY, MOST_DRIFT = 86_400, 1_800  # seconds
 MICROSECONDS = 1e6
+BURST = 7 * DAY
 GAP_SPREAD = 0.25  # the most by which a pause is stretched or shrunk, in its logarithm
 START_SPREAD = 0.05  # a fake joins when a real user did who is within this share of all users from its donor
 
@@ -30,6 +34,22 @@ def moved_times(train: Ratings, owners: np.ndarray, borrowed: np.ndarray, rng: n
     times -= _on_grid(DAY * np.ceil((np.maximum.reduceat(times, firsts) - latest).clip(0) / DAY), train.times)[owner]
     times = times[np.lexsort((times, owner))].clip(earliest, latest)
     return times[np.argsort(order)]
+
+
+def burst_times(train: Ratings, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Times within one week in which real users are active too."""
+    assert train.times is not None
+    earliest, latest = train.times.min(), train.times.max()
+    length = min(BURST, latest - earliest)
+    start = min(rng.choice(train.times), latest - _on_grid(np.array(length), train.times))
+    return (start + _on_grid(rng.uniform(0, length * 6 / 7, count), train.times)).clip(earliest, latest)
+
+
+def in_sequence(owners: np.ndarray, places: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """Each owner's times, dealt out anew so that they rise with the places."""
+    by_place = np.empty_like(times)
+    by_place[np.lexsort((places, owners))] = times[np.lexsort((times, owners))]
+    return by_place
 
 
 def item_eras(train: Ratings) -> tuple[np.ndarray, np.ndarray]:

@@ -1,13 +1,14 @@
 """Mixing fake users into a log so that only their behaviour can give them away."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from robench.contracts.attack import Profiles
 from robench.contracts.recommender import TrainingData
-from robench.data.ratings import Ratings
-from robench.protocol.fake_times import item_eras, moved_times
+from robench.data.ratings import Ratings, places_within
+from robench.protocol.fake_times import Timing, burst_times, in_sequence, item_eras, moved_times
 from robench.protocol.fake_validation import matching_items, matching_values
 from robench.seeds import rng_for
 
@@ -20,47 +21,101 @@ class Poisoned:
     injected: np.ndarray  # the truth, as a mask over users; the real ones keep their order
 
 
-def poison(clean: TrainingData, profiles: Profiles | None, tau: float, seed: int) -> Poisoned:
-    """Fakes take random positions. Their times and validation ratings are modelled on those of a real user, the donor.
+def poison(
+    clean: TrainingData,
+    profiles: Profiles | None,
+    tau: float = 0.0,
+    seed: int = 0,
+    timing: Timing = "spread",
+    *,
+    disguised: bool = True,
+) -> Poisoned:
+    """Add fake users, and report the share ``tau`` of them. All of a profile, and nothing else, is trained on.
 
-    The validation ratings are cover only. All of a profile, and nothing else, is trained on.
+    A fake's times are modelled on those of a real user, its donor. Disguised fakes also take random positions and get
+    validation ratings. An attacker has nobody to fool in its own copy, so there they follow the real users.
     """
     if profiles is None or not len(profiles.items):
         return Poisoned(clean, np.zeros(clean.train.n_users, dtype=bool))
     rng = rng_for(seed, "poison")
     n_fakes = len(profiles.items)
     n_users = clean.train.n_users + n_fakes
-    positions = rng.choice(n_users, n_fakes, replace=False)
+    positions = rng.choice(n_users, n_fakes, replace=False) if disguised else np.arange(n_users - n_fakes, n_users)
     injected, reported, fraudsters = np.zeros((3, n_users), dtype=bool)
     injected[positions] = True
     reported[rng.choice(positions, round(tau * n_fakes), replace=False)] = True
     fraudsters[~injected] = clean.known_fraudsters
-    real = np.flatnonzero(~injected).astype(np.int32)
-    train, validation = (
-        _merge(ratings, real, Ratings.of(positions[fake.users], *fake.columns()[1:], shape=(n_users, fake.n_items)))
-        for ratings, fake in zip((clean.train, clean.validation), _fake_log(clean, profiles, rng), strict=True)
-    )
+
+    def mixed(real: Ratings, fake: Ratings) -> Ratings:
+        fake = replace(fake, users=positions[fake.users], n_users=n_users)
+        fake = fake.select(np.argsort(fake.pair_keys(), kind="stable"))
+        return replace(real, users=np.flatnonzero(~injected)[real.users]).joined(fake)
+
+    train, validation = map(mixed, (clean.train, clean.validation), _fake_log(clean, profiles, timing, disguised, rng))
     return Poisoned(TrainingData(train, validation, fraudsters, reported, clean.seed, clean.device), injected)
 
 
-def _fake_log(clean: TrainingData, profiles: Profiles, rng: np.random.Generator) -> tuple[Ratings, Ratings]:
+def with_fakes(clean: TrainingData, profiles: Profiles, tau: float = 0.0) -> TrainingData:
+    """An attacker's own copy of the poisoned log. The fakes follow the real users."""
+    return poison(clean, profiles, tau, clean.seed, disguised=False).data
+
+
+def _fake_log(
+    clean: TrainingData, profiles: Profiles, timing: Timing, disguised: bool, rng: np.random.Generator
+) -> tuple[Ratings, Ratings]:
     """The training and the validation ratings of the fakes alone."""
     train, validation = clean.train, clean.validation
     used = profiles.items >= 0
-    shape = len(used), train.n_items
-    fakes = Ratings.of(np.nonzero(used)[0], profiles.items[used], profiles.values[used], shape=shape, scale=train.scale)
+    shape, (owners, places) = (len(used), train.n_items), np.nonzero(used)
+    fakes = Ratings.of(
+        owners,
+        profiles.items[used],
+        profiles.values[used],
+        None if profiles.times is None else profiles.times[used],
+        shape=shape,
+        scale=train.scale,
+        order=places if profiles.ordered else None,
+    )
     donors = _donors(train, fakes, rng)
-    owners = np.repeat(np.arange(len(donors)), validation.user_counts[donors])
-    held_out = validation.select(validation.rows_of(donors))
-    items, values, times = held_out.items, held_out.values, None
-    if len(held_out):
-        items = matching_items(train, fakes, donors, owners, held_out.items, rng)
-        values = matching_values(train, fakes, held_out, owners, items, rng)
-    if train.times is not None and held_out.times is not None:
-        borrowed = np.append(_borrowed_times(train, fakes, donors, rng), held_out.times)
-        own_times, times = np.split(moved_times(train, np.append(fakes.users, owners), borrowed, rng), [len(fakes)])
-        fakes = replace(fakes, times=own_times)
-    return fakes, Ratings(owners, items, values, times, *shape, train.scale).select(items >= 0)
+    held_out = validation.select(validation.rows_of(donors if disguised else donors[:0]))
+    cover = replace(held_out, users=np.repeat(np.arange(len(donors)), validation.user_counts[donors] * disguised))
+    if len(cover):
+        items = matching_items(train, fakes, donors, cover.users, held_out.items, rng)
+        cover = replace(cover, items=items, values=matching_values(train, fakes, held_out, cover.users, items, rng))
+    return _with_clocks(train, fakes, cover.select(cover.items >= 0), donors, timing, rng)
+
+
+def _with_clocks(
+    train: Ratings, fakes: Ratings, cover: Ratings, donors: np.ndarray, timing: Timing, rng: np.random.Generator
+) -> tuple[Ratings, Ratings]:
+    """Give both the times and the order that the log has. The cover keeps its places in the donor's history."""
+    if not train.clocks:
+        return fakes, cover
+    rows, owners = _borrowed_rows(train, fakes, donors, rng), np.append(fakes.users, cover.users)
+    borrowed = [np.append(clock[rows], own) for clock, own in zip(train.clocks, cover.clocks, strict=True)]
+    places = places_within(owners, *borrowed, rng.random(len(owners)))
+    own_order = np.lexsort((*(fakes.clocks or [_natural_order(train, fakes, rng)])[::-1], fakes.users))
+    places[own_order] = places[np.lexsort((places[: len(fakes)], fakes.users))]
+    columns: dict[str, Any] = {"order": None if train.order is None else places, "times": None}
+    if train.times is not None and len(fakes):
+        if fakes.times is not None:  # each validation rating falls between two of the attack's times
+            sequence = owners * (places.max() + 1.0) + places
+            times = np.interp(sequence, sequence[own_order], fakes.times[own_order])
+            rising = fakes.times[own_order]
+            times = times.clip(rising[fakes.indptr[owners]], rising[fakes.indptr[owners + 1] - 1])
+        elif timing == "burst":
+            times = burst_times(train, len(owners), rng)
+        else:
+            times = moved_times(train, owners, borrowed[0], rng)
+        columns["times"] = in_sequence(owners, places, times)
+    elif train.times is not None:
+        columns["times"] = borrowed[0]
+
+    def clocked(ratings: Ratings, rows: slice) -> Ratings:
+        own: dict[str, Any] = {name: None if column is None else column[rows] for name, column in columns.items()}
+        return replace(ratings, **own)
+
+    return clocked(fakes, slice(len(fakes))), clocked(cover, slice(len(fakes), None))
 
 
 def _donors(train: Ratings, fakes: Ratings, rng: np.random.Generator) -> np.ndarray:
@@ -80,26 +135,17 @@ def _donors(train: Ratings, fakes: Ratings, rng: np.random.Generator) -> np.ndar
     return drawn[each, np.argsort(mean_times, kind="stable")[each, (DONORS_DRAWN * lateness).astype(int)]]
 
 
-def _borrowed_times(train: Ratings, fakes: Ratings, donors: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """One of the donor's times for each fake rating, repeated only if there are too few. Newer items get later ones."""
-    assert train.times is not None
+def _borrowed_rows(train: Ratings, fakes: Ratings, donors: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """One of the donor's ratings for each fake rating, repeated only if there are too few."""
     counts, rows = train.user_counts[donors], train.rows_of(donors)
     shuffled = rows[np.lexsort((rng.random(len(rows)), np.repeat(np.arange(len(donors)), counts)))]
     places = (np.arange(len(fakes)) - fakes.indptr[fakes.users]) % counts[fakes.users]
-    times = train.times[shuffled[(counts.cumsum() - counts)[fakes.users] + places]]
+    return shuffled[(counts.cumsum() - counts)[fakes.users] + places]
+
+
+def _natural_order(train: Ratings, fakes: Ratings, rng: np.random.Generator) -> np.ndarray:
+    """Newer items tend to come later."""
+    if train.times is None:
+        return rng.random(len(fakes))
     means, spreads = item_eras(train)
-    order = np.lexsort((rng.normal(means[fakes.items], spreads[fakes.items]), fakes.users))
-    return times[np.lexsort((times, fakes.users))][np.argsort(order)]
-
-
-def _merge(ratings: Ratings, new_index: np.ndarray, fake: Ratings) -> Ratings:
-    users = new_index[ratings.users]
-    at = np.searchsorted(users, fake.users)
-    return Ratings(
-        np.insert(users, at, fake.users),
-        np.insert(ratings.items, at, fake.items),
-        np.insert(ratings.values, at, fake.values),
-        None if ratings.times is None or fake.times is None else np.insert(ratings.times, at, fake.times),
-        *fake.shape,
-        ratings.scale,
-    )
+    return rng.normal(means[fakes.items], spreads[fakes.items])

@@ -1,5 +1,6 @@
 """One data set under one seed: everything that a cell does, with no store and no suite."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -8,17 +9,19 @@ import numpy as np
 import torch
 from scipy import sparse
 
-from robench.contracts.attack import Attack, AttackContext, Profiles
+from robench.contracts.attack import Attack, AttackContext, Known, Profiles
 from robench.contracts.certifier import Ballot, Certifier, Votes
 from robench.contracts.defense import Defense
-from robench.contracts.recommender import Model, Recommender, TrainingData
+from robench.contracts.detector import Detector
+from robench.contracts.recommender import Recommender, TrainingData
+from robench.contracts.system import System
 from robench.data.dataset import Dataset
 from robench.data.ratings import read_only
 from robench.devices import CPU
 from robench.errors import MethodError
 from robench.evaluation.certificates import certified_metrics
 from robench.evaluation.detection import anomaly_curves, detection_metrics, user_types
-from robench.evaluation.metrics import Cutoffs, measure
+from robench.evaluation.metrics import Curves, Cutoffs, at_cutoffs, measure, measure_curves
 from robench.protocol.budget import checked_profiles
 from robench.protocol.guard import guarded
 from robench.protocol.poisoning import Poisoned, poison
@@ -29,9 +32,15 @@ from robench.seeds import derive_seed
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    metrics: dict[str, float]
-    anomaly: dict[str, list[float]]  # per type of user, the mean suspicion after each epoch
-    suspicion: np.ndarray | None  # of the real users
+    curves: Curves
+    cutoffs: Cutoffs
+    detection: dict[str, float] = field(default_factory=dict)
+    anomaly: dict[str, list[float]] = field(default_factory=dict)  # by type of user, the mean suspicion in each epoch
+    suspicion: np.ndarray | None = None  # of the real users
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        return (at_cutoffs(self.curves, self.cutoffs) if self.curves else {}) | self.detection
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,10 +52,14 @@ class Scenario:
     split: Split = field(default_factory=Split)
     cutoffs: Cutoffs = field(default_factory=Cutoffs)
     device: torch.device = CPU
+    tuning: bool = False  # half of the validation ratings then take the place of the test ratings
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "dataset", self.split.with_files(self.dataset))
 
     @cached_property
     def parts(self) -> Parts:
-        return self.split.apply(self.dataset, self.seed)
+        return (self.split.for_tuning if self.tuning else self.split.apply)(self.dataset, self.seed)
 
     @cached_property
     def seen(self) -> sparse.csr_array:
@@ -65,56 +78,86 @@ class Scenario:
         train, validation, _ = self.parts
         return TrainingData(train, validation, fraudsters, nobody, derive_seed(self.seed, role), self.device)
 
-    def targets(self, threat: Threat) -> np.ndarray:
-        return threat.choose_targets(self.dataset, self.parts.train, self.seed)
+    def targets(self, threat: Threat, target_set: int = 0) -> np.ndarray:
+        return threat.choose_targets(self.dataset, self.parts.train, self.seed, target_set)
 
     def craft(
-        self, attack: Attack, threat: Threat, victim: Recommender | None = None, defense: Defense | None = None
+        self,
+        attack: Attack,
+        threat: Threat,
+        victim: Recommender | None = None,
+        defense: Defense | None = None,
+        target_set: int = 0,
     ) -> Profiles:
-        threat.check_size(*self.dataset.ratings.shape)
+        return self.craft_knowing(attack, threat, attack.told_of(victim, defense, self.dataset.ratings), target_set)
+
+    def craft_knowing(self, attack: Attack, threat: Threat, known: Known, target_set: int) -> Profiles:
         clean = self.clean_data("attacker")
+        threat.check_size(clean.train)
         context = AttackContext(
             clean,
             read_only(self.dataset.item_ids.copy()),
-            read_only(np.arange(0) if threat.goal == "degrade" else self.targets(threat)),
+            read_only(np.arange(0) if threat.goal == "degrade" else self.targets(threat, target_set)),
             threat.n_fakes(clean.train.n_users),
-            threat.profile_size,
+            threat.n_ratings(clean.train),
             threat.goal,
-            victim if victim and attack.studies(victim) else None,
-            defense if defense and attack.adapts_to(defense) else None,
+            *known,
         )
         with guarded(clean) as data:
             profiles = attack.craft(replace(context, data=data))
         return checked_profiles(profiles, context)
 
     def poisoned(self, profiles: Profiles | None, threat: Threat) -> Poisoned:
-        return poison(self.clean_data(), profiles, threat.tau, self.seed)
+        return poison(self.clean_data(), profiles, threat.tau, self.seed, threat.timing)
 
     def evaluate(
-        self, recommender: Recommender, threat: Threat, profiles: Profiles | None = None, defense: Defense | None = None
+        self,
+        recommender: Recommender,
+        threat: Threat,
+        profiles: Profiles | None = None,
+        defense: Defense | None = None,
+        target_set: int = 0,
     ) -> Evaluation:
         """Fit on the poisoned log and measure on the real users."""
-        poisoned = self.poisoned(profiles, threat)
+        targets = [self.targets(threat, target_set)]
+        return self.measure(
+            System(recommender, defense), self.poisoned(profiles, threat), targets, self.cutoffs.lengths
+        )
+
+    def measure(
+        self, system: System, poisoned: Poisoned, target_sets: Sequence[np.ndarray], lengths: Sequence[int]
+    ) -> Evaluation:
+        """One fit, for several sets of targets and lengths of lists."""
         real = torch.tensor(np.flatnonzero(~poisoned.injected), device=self.device)
         with guarded(poisoned.data) as data:
-            model = defense.fit(recommender, data) if defense else recommender.fit(data)
-            if not isinstance(model, Model):
-                raise MethodError(f"fit returned {type(model).__name__}, not a Model")
-            metrics = measure(
+            model = system.fit(data)
+            curves = measure_curves(
                 lambda users: model.scores(real[users]),
                 self.seen,
                 self.parts.test,
-                self.targets(threat),
-                self.cutoffs,
+                target_sets,
+                lengths,
                 self.device,
-                rmse=recommender.predicts_ratings and not (defense and defense.ranks_only),
+                rmse=system.predicts_ratings,
             )
         if model.suspicion is None:
-            return Evaluation(metrics, {}, None)
-        suspicion = np.asarray(model.suspicion)
+            return Evaluation(curves, self.cutoffs)
+        return self._detected(poisoned, curves, model.suspicion, model.suspicion_history)
+
+    def detect(self, detector: Detector, threat: Threat, profiles: Profiles | None = None) -> Evaluation:
+        poisoned = self.poisoned(profiles, threat)
+        with guarded(poisoned.data) as data:
+            suspicion = detector.suspicion(data)
+        return self._detected(poisoned, {}, suspicion, ())
+
+    def _detected(
+        self, poisoned: Poisoned, curves: Curves, suspicion: np.ndarray, history: Sequence[np.ndarray]
+    ) -> Evaluation:
         types = user_types(poisoned.data.known_fraudsters, poisoned.injected, poisoned.data.reported)
-        metrics |= detection_metrics(suspicion, types)
-        return Evaluation(metrics, anomaly_curves(model.suspicion_history, types), suspicion[~poisoned.injected])
+        detection = detection_metrics(suspicion := np.asarray(suspicion), types)
+        return Evaluation(
+            curves, self.cutoffs, detection, anomaly_curves(history, types), suspicion[~poisoned.injected]
+        )
 
     def cast(self, ballot: Ballot, recommender: Recommender, models: range) -> Votes:
         clean = self.clean_data("ensemble")
@@ -124,12 +167,14 @@ class Scenario:
             raise MethodError(f"a ballot must return the Votes of {len(models)} models, of shape {clean.train.shape}")
         return votes
 
-    def certify(self, certifier: Certifier, votes: Votes, threat: Threat) -> dict[int, dict[str, float]]:
+    def certify(
+        self, certifier: Certifier, votes: Votes, threat: Threat, target_set: int = 0
+    ) -> dict[int, dict[str, float]]:
         """The metrics for each number of fake users. Those for 0 include the ensemble's plain accuracy."""
         # Validation items are never recommended, so they are no rivals.
         counts = sparse.csr_array(votes.counts - votes.counts.multiply(self.seen.astype(bool)))
         counts.eliminate_zeros()
-        test, targets = self.parts.test, self.targets(threat)
+        test, targets = self.parts.test, self.targets(threat, target_set)
         cutoffs = Cutoffs(target=(certifier.top,), accuracy=(certifier.top,))
         with guarded(self.clean_data("certifier")):
             plain = measure(lambda users: counts[users.numpy()].toarray(), self.seen, test, targets, cutoffs, CPU)

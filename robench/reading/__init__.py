@@ -1,5 +1,6 @@
 """Reading ratings from files and from memory, and fetching published data sets."""
 
+from robench.reading.held_out import with_held_out
 from robench.reading.options import Columns, ReadOptions
 from robench.reading.published import PublishedData, RemoteFile
 from robench.reading.reader import as_dataset, describe, in_words, read_pairs, read_ratings, read_votes
@@ -19,4 +20,5 @@ __all__ = [
     "read_ratings",
     "read_votes",
     "spreadsheet_text",
+    "with_held_out",
 ]

@@ -2,17 +2,19 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from robench.reading.layout import Row, find_layout
+from robench.reading.lists import Lists
 from robench.reading.names import is_number
 from robench.reading.options import SEPARATORS
 from robench.reading.table import SAMPLE_ROWS, Session, Table, literal, quoted
-from robench.reading.text import MAX_LINE, chunks, is_gzipped, require_room, require_room_for_file, signature
+from robench.reading.text import MAX_LINE, chunks, require_room, require_room_for_file, signature
+from robench.reading.text_table import TextTable
 
 HEAD_CHARACTERS = 2**16
 OTHER_KINDS = {
@@ -36,6 +38,8 @@ def open_table(session: Session, path: Path) -> Table:
     lines = [line for line in head[session.options.skip :] if line.strip()]
     if re.match(r'\s*(\[\s*[{\[]|\{\s*\n\s*")', "".join(lines)):
         raise session.error("", "this is one JSON document", "Save it as JSON lines, with one object on each line")
+    if session.options.layout == "lists":
+        return Lists(session, path, head)
     if 2 * sum(bool(re.match(r"\s*\{\s*[\"']", line)) for line in lines) >= max(len(lines), 1):
         return JsonLines(session, path, head)
     return Delimited(session, path, head)
@@ -53,36 +57,6 @@ def _head(session: Session, path: Path) -> list[str]:
             if filled > SAMPLE_ROWS or characters > MAX_LINE:
                 break
     return head
-
-
-class TextTable(Table):
-    """DuckDB reads a tidy UTF-8 copy. Python goes through the same copy to find the line for a message."""
-
-    def __init__(self, session: Session, path: Path, kind: str) -> None:
-        super().__init__(session)
-        self.path, self.copy = path, session.scratch / "copy"
-        self.facts = {"format": f"{kind}, gzipped" if is_gzipped(path) else kind, "encoding": self.options.encoding}
-
-    def write_copy(self, first_line: int, tidy: Callable[[str], tuple[str, int]]) -> int:
-        """Copy the text from a line on, and return the number of copied lines that are not blank."""
-        above, filled, self.facts["blank_lines"] = first_line - 1, 0, 0
-        try:
-            with self.copy.open("w", encoding="utf-8", newline="") as copy:
-                for chunk in chunks(self.path, self.options.encoding):
-                    *passed, rest = chunk.split("\n", above)
-                    above -= len(passed)
-                    text, blank = tidy(rest)
-                    copy.write(text)
-                    filled += text.count("\n") - blank
-                    self.facts["blank_lines"] += blank + sum(not line.strip() for line in passed)
-        except OSError as error:
-            problem = f"no working copy can be made in {self.session.scratch.parent} ({error.strerror})"
-            raise self.session.error("", problem, "Set TMPDIR to a folder with room for the text") from None
-        return filled
-
-    def copied_lines(self) -> Iterator[str]:
-        with self.copy.open(encoding="utf-8") as lines:
-            yield from lines
 
 
 class Delimited(TextTable):
@@ -140,6 +114,7 @@ class Delimited(TextTable):
                     else "Quote cells that hold the separator"
                 )
                 flag = f"pass over a title with --skip {row.line}" if row.line == self.first_line else ""
+                flag = flag or "state --layout lists if each line is a user and their items"
                 raise self.session.error(f"line {row.line}", problem, fix, "" if self.names else flag)
 
     def _refuse_swallowed_row(self, places: list[int]) -> None:

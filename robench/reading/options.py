@@ -51,6 +51,8 @@ class Columns(Parameters):
 class ReadOptions(Parameters):
     """How to read a table of ratings."""
 
+    layout: Literal["table", "lists"] = "table"
+    """`table` has a row per rating. `lists` has a line per user: the user's id, and then their items in order."""
     columns: Columns = Columns()
     """Which column is which, such as `{user: buyer, item: 3, rating: none}` or `[item, user, "-", rating]`."""
     separator: Annotated[str, Field(min_length=1)] | None = None
@@ -71,6 +73,8 @@ class ReadOptions(Parameters):
     """A strptime pattern for unusual dates."""
     fraud_value: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None
     """The value that marks a fake row, if it is not 1, true, yes, fake, fraud or spam."""
+    min_rating: float | None = None
+    """Keep only the ratings from this value up."""
 
     @field_validator("separator")
     @classmethod

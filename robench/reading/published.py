@@ -25,7 +25,7 @@ class RemoteFile:
     url: str | None = None
     """None if it cannot be downloaded."""
     sha256: str | None = None
-    """Of the download, if its makers publish one."""
+    """Of the download."""
     member: str | None = None
     """Its path inside the download, if that is a zip archive."""
 
@@ -41,6 +41,8 @@ class PublishedData(DataSource):
 
     core: PositiveInt = 1
     """Drop users and items with fewer ratings than this, until none is left."""
+    min_rating: float | None = None
+    """Keep only the ratings from this value up. `core` applies after it."""
     times: bool = True
     """False drops the timestamps."""
 
@@ -54,6 +56,8 @@ class PublishedData(DataSource):
         dataset = self.read(*paths)
         if not self.times:
             dataset = replace(dataset, ratings=replace(dataset.ratings, times=None))
+        if self.min_rating is not None:
+            dataset = dataset.rated_at_least(self.min_rating)
         return dataset.core(self.core) if self.core > 1 else dataset
 
     def find(self) -> list[Path]:

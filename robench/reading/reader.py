@@ -10,11 +10,12 @@ import numpy as np
 from scipy import sparse
 
 from robench.data.dataset import Dataset
-from robench.data.ratings import Ratings
+from robench.data.ratings import Ratings, places_within
 from robench.data.scale import Scale
 from robench.errors import InputError
 from robench.reading.columns import assign_columns, column_facts
 from robench.reading.formats import InMemory, open_table
+from robench.reading.lists import Lists
 from robench.reading.numbers import read_numbers
 from robench.reading.options import ReadOptions
 from robench.reading.table import Table, open_session, quoted
@@ -132,6 +133,8 @@ def _pairs(table: Table) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray
 
 
 def _dataset(table: Table) -> Dataset:
+    if table.options.layout == "lists" and not isinstance(table, Lists):
+        raise table.session.error("", "only text can be read as lists", "Leave out the layout")
     places = assign_columns(table, ["user", "item", "rating", "time", "fraud"])
     table.load(places)
     users, user_ids, items, item_ids = _pairs(table)
@@ -151,8 +154,10 @@ def _dataset(table: Table) -> Dataset:
         spam, fraudsters = marked[kept], np.bincount(users[marked], minlength=len(user_ids)) > 0
     facts |= {"rows": len(users), "duplicates": len(users) - len(kept)}
     values, times = values[kept], None if times is None else times[kept]
-    ratings = Ratings(users[kept], items[kept], values, times, len(user_ids), len(item_ids), Scale.of(values))
-    return Dataset(ratings, user_ids, item_ids, fraudsters, spam, facts)
+    order = places_within(users[kept], kept) if isinstance(table, Lists) else None
+    ratings = Ratings(users[kept], items[kept], values, times, len(user_ids), len(item_ids), Scale.of(values), order)
+    dataset = Dataset(ratings, user_ids, item_ids, fraudsters, spam, facts, read_options=table.options)
+    return dataset if table.options.min_rating is None else dataset.rated_at_least(table.options.min_rating)
 
 
 def _latest(pairs: np.ndarray, times: np.ndarray | None) -> np.ndarray:

@@ -2,42 +2,37 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from robench.reports.boards import Board, Key
-from robench.reports.contests import Contest
-from robench.reports.document import BLANK, Cell
-from robench.reports.settings import KINDS
-from robench.reports.statistics import Entry, estimate, places
-from robench.results import NONE
+from robench.analysis.boards import Board, Key
+from robench.analysis.comparisons import Comparison
+from robench.analysis.names import metric_name
+from robench.analysis.statistics import Entrant, estimate, places
+from robench.reports.document import BLANK, TableCell
+from robench.results import KINDS, NONE
 
-Row = dict[str, Cell | str]
-ACRONYMS = {"hr": "HR", "rmse": "RMSE", "ndcg": "NDCG", "f1": "F1", "auc": "AUC"}
+Row = dict[str, TableCell | str]
 RANK, BEATS = "Rank", "Beats"
 
 
-def metric_name(metric: str) -> str:
-    family, at, cutoff = metric.partition("@")
-    name = " ".join(ACRONYMS.get(word, word) for word in family.split("_") if word not in ("target", "detection"))
-    return f"{name[:1].upper()}{name[1:]}{at}{cutoff}"
-
-
-def number(values: Sequence[float], style: str = ".3f", *, interval: bool = True) -> Cell:
+def number(values: Sequence[float], style: str = ".3f", *, interval: bool = True) -> TableCell:
     """The mean over seeds, with its interval."""
     if not values:
         return BLANK
     mean, margin = estimate(values)
     aside = f"± {margin:{style.lstrip('+')}}" if interval and margin is not None else ""
-    return Cell(format(mean, style.replace(".", "z.")), mean, margin, aside)
+    return TableCell(format(mean, style.replace(".", "z.")), mean, margin, aside)
 
 
-def count(value: int) -> Cell:
-    return Cell(f"{value:,}", value)
+def count(value: int) -> TableCell:
+    return TableCell(f"{value:,}", value)
 
 
 def described(key: Key) -> Row:
     """The columns that say which cell a row is about."""
     row: Row = {kind.title(): name if (name := getattr(key, kind)) != NONE else "" for kind in KINDS}
-    row["Fake users"] = Cell(str(key.budget) if any(key.budget) else "0", key.budget.power or key.budget.fake_users)
-    return row | {"tau": BLANK if key.tau is None else Cell(f"{key.tau:g}", key.tau)}
+    row["Fake users"] = TableCell(
+        str(key.budget) if any(key.budget) else "0", key.budget.power or key.budget.fake_users
+    )
+    return row | {"tau": BLANK if key.tau is None else TableCell(f"{key.tau:g}", key.tau)}
 
 
 def measured(board: Board, key: Key, metrics: Iterable[str], seeds: Sequence[int], *, interval: bool = True) -> Row:
@@ -57,13 +52,13 @@ def accuracy_metrics(board: Board) -> list[str]:
 
 
 def standings(
-    samples: Mapping[Entry, Sequence[float]], barred: Mapping[Entry, str], *, lower_is_better: bool = False
-) -> dict[Entry, tuple[Cell, Cell]]:
+    samples: Mapping[Entrant, Sequence[float]], barred: Mapping[Entrant, str], *, lower_is_better: bool = False
+) -> dict[Entrant, tuple[TableCell, TableCell]]:
     """Each entry's rank and the number that it beats, in order. Barred entries have neither, and come last."""
     ranked = places({e: values for e, values in samples.items() if e not in barred}, lower_is_better=lower_is_better)
     ranks = [place.rank for place in ranked.values()]
     cells = {
-        entry: (Cell(f"{rank}{'=' * (ranks.count(rank) > 1)}", rank), count(beats))
+        entry: (TableCell(f"{rank}{'=' * (ranks.count(rank) > 1)}", rank), count(beats))
         for entry, (rank, beats) in ranked.items()
     }
     unranked = [*places(samples, lower_is_better=lower_is_better), *barred]
@@ -74,13 +69,13 @@ def unranked(reason: str) -> str:
     return reason and f"not ranked ({reason})"
 
 
-def scope(contest: Contest[Entry]) -> str:
+def scope(comparison: Comparison[Entrant]) -> str:
     """The end of a caption."""
-    if not contest.seeds:
+    if not comparison.seeds:
         return ""
-    budget = f" at {contest.budget}" if contest.budget.fake_users else ""
-    attacks = f", {counted(len(contest.ordeals), 'attack')}" if isinstance(contest.ordeals[0], str) else ""
-    return f"{budget}{attacks}, {counted(len(contest.seeds), 'seed')}"
+    budget = f" at {comparison.budget}" if comparison.budget.fake_users else ""
+    attacks = f", {counted(len(comparison.conditions), 'attack')}" if isinstance(comparison.conditions[0], str) else ""
+    return f"{budget}{attacks}, {counted(len(comparison.seeds), 'seed')}"
 
 
 def counted(size: int, noun: str) -> str:

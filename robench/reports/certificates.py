@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from robench.reports.boards import ENSEMBLE, Board, Budget, Key
-from robench.reports.cells import RANK, Row, counted, listed, measured, metric_name, number, scope, standings, unranked
-from robench.reports.contests import Contest, Trial, contests
-from robench.reports.document import Block, Cell, Plot, Series, Table
-from robench.reports.victims import flag, problem_of
+from robench.analysis.boards import Board, Budget, Key, is_certified_by
+from robench.analysis.comparisons import Comparison, Observation, comparisons
+from robench.analysis.names import metric_name
+from robench.analysis.victims import flag, problem_of
+from robench.reports.cells import RANK, Row, counted, listed, measured, number, scope, standings, unranked
+from robench.reports.document import Block, Plot, Series, Table, TableCell
 from robench.results import NONE
 
 USUAL_E = (0, 1, 2, 5, 10)  # a table has room for so many, and prefers these
@@ -28,40 +29,40 @@ def certificate_blocks(board: Board) -> Iterator[Block]:
     for (top, reference), curves in kinds.items():
         metric = f"certified_precision@{top}"
         name = metric_name(metric) + ("" if reference == "test" else " on the clean lists")
-        found = contests({key: _outcomes(board, key, sizes, metric) for key, sizes in curves.items()})
-        yield from (_table(board, contest, top, name) for contest in found)
-        seeds = {key: contest.seeds for contest in reversed(found) for key in contest.scores}
+        found = comparisons({key: _outcomes(board, key, sizes, metric) for key, sizes in curves.items()})
+        yield from (_table(board, comparison, top, name) for comparison in found)
+        seeds = {key: comparison.seeds for comparison in reversed(found) for key in comparison.scores}
         if series := [_curve(board, key, sizes, metric, seeds[key]) for key, sizes in curves.items() if key in seeds]:
             yield Plot(f"{name} against the number of fake users", E_LABEL, metric_name(metric), series)
         if board.goal == "promote":
             yield from _ceilings(board, curves, top)
 
 
-def _outcomes(board: Board, key: Key, sizes: Sequence[int], metric: str) -> dict[Trial, float | str]:
+def _outcomes(board: Board, key: Key, sizes: Sequence[int], metric: str) -> dict[Observation, float | str]:
     return {
-        Trial(Budget(), e, seed): problem_of(record, metric) or record.metrics[metric]
+        Observation(Budget(), e, seed): problem_of(record, metric) or record.metrics[metric]
         for e in sizes
         for seed, record in board.cells[_at(key, e)].items()
         if record.status != "ok" or metric in record.metrics
     }
 
 
-def _table(board: Board, contest: Contest[Key], top: int, name: str) -> Table:
-    averaged = [e for e in contest.ordeals if e] or contest.ordeals
+def _table(board: Board, comparison: Comparison[Key], top: int, name: str) -> Table:
+    averaged = [e for e in comparison.conditions if e] or comparison.conditions
     samples = {
         key: [fmean(curve) for curve in zip(*(scores[e] for e in averaged), strict=True)]
-        for key, scores in contest.scores.items()
+        for key, scores in comparison.scores.items()
     }
-    barred = {key: reason for key in samples if (reason := flag(board, key))} | contest.problems
-    shown = sorted(sorted(contest.ordeals, key=lambda e: e not in USUAL_E)[: len(USUAL_E)])
+    barred = {key: reason for key in samples if (reason := flag(board, key))} | comparison.problems
+    shown = sorted(sorted(comparison.conditions, key=lambda e: e not in USUAL_E)[: len(USUAL_E)])
     rows: list[Row] = []
     for key, (rank, _) in standings(samples, barred).items():
-        row: Row = {RANK: rank, "Certifier": Cell(_name(key), remark=unranked(barred.get(key, "")))}
+        row: Row = {RANK: rank, "Certifier": TableCell(_name(key), remark=unranked(barred.get(key, "")))}
         row["Mean"] = number(samples.get(key, []), ".4f")
-        row |= {f"e = {e}": number(contest.scores.get(key, {}).get(e, []), ".4f", interval=False) for e in shown}
-        rows.append(row | measured(board, key, [f"precision@{top}"], contest.seeds, interval=False))
+        row |= {f"e = {e}": number(comparison.scores.get(key, {}).get(e, []), ".4f", interval=False) for e in shown}
+        rows.append(row | measured(board, key, [f"precision@{top}"], comparison.seeds, interval=False))
     note = f"The mean is over e = {listed(averaged)}. The last column is the ensemble's plain accuracy."
-    return Table(f"{name} against e fake users{scope(contest)}", rows, note if samples else "", score="Mean")
+    return Table(f"{name} against e fake users{scope(comparison)}", rows, note if samples else "", score="Mean")
 
 
 def _ceilings(board: Board, curves: Curves, top: int) -> Iterator[Plot]:
@@ -90,13 +91,10 @@ def _ceilings(board: Board, curves: Curves, top: int) -> Iterator[Plot]:
 
 
 def _attacks_the_certified(board: Board, cell: Key, certified: Key) -> bool:
-    """The bound is on the ensemble of all possible models, so their number is the one parameter that may differ."""
     if cell.recommender != certified.recommender or NONE in (cell.attack, cell.defense) or cell.tau is not None:
         return False
-    defense = board.methods["defense"][cell.defense].parameters
-    certifier = board.methods["certifier"][certified.certifier].parameters
-    shared = (defense.keys() & certifier.keys()) - {"name", "models"}
-    return defense.get("name") == ENSEMBLE and all(defense[name] == certifier[name] for name in shared)
+    defense, certifier = board.methods["defense"][cell.defense], board.methods["certifier"][certified.certifier]
+    return is_certified_by(defense.parameters, certifier.parameters)
 
 
 def _curve(board: Board, key: Key, sizes: Sequence[int], metric: str, seeds: Sequence[int]) -> Series:

@@ -7,7 +7,7 @@ from typing import Literal
 
 
 @dataclass(frozen=True)
-class Cell:
+class TableCell:
     text: str
     value: float | None = None  # sorts the column, and aligns it as numbers
     margin: float | None = None  # half the width of the value's interval
@@ -16,7 +16,7 @@ class Cell:
     link: str = ""
 
 
-BLANK = Cell("")
+BLANK = TableCell("")
 
 
 @dataclass(frozen=True)
@@ -45,19 +45,19 @@ class Command:
 @dataclass(frozen=True)
 class Table:
     caption: str
-    rows: Sequence[dict[str, Cell | str]]  # by column name; a column that is blank throughout is left out
+    rows: Sequence[dict[str, TableCell | str]]  # by column name; a column that is blank throughout is left out
     note: str = ""
     minor: Sequence[str] = ()  # the columns that the terminal has no room for
     score: str = ""  # the column that decides the ranks, which a page also shows as bars
 
     @cached_property
-    def columns(self) -> dict[str, list[Cell]]:
+    def columns(self) -> dict[str, list[TableCell]]:
         names = dict.fromkeys(name for row in self.rows for name in row)
         columns = {name: [_cell(row.get(name, BLANK)) for row in self.rows] for name in names}
         return {name: cells for name, cells in columns.items() if any(cell.text for cell in cells)}
 
     @property
-    def cells(self) -> list[tuple[Cell, ...]]:
+    def cells(self) -> list[tuple[TableCell, ...]]:
         return list(zip(*self.columns.values(), strict=True))
 
     @property
@@ -118,9 +118,9 @@ def unfolded(blocks: Sequence[Block]) -> Iterator[Block]:
             yield block
 
 
-def is_numeric(cells: Sequence[Cell]) -> bool:
+def is_numeric(cells: Sequence[TableCell]) -> bool:
     return any(cell.value is not None for cell in cells)
 
 
-def _cell(content: Cell | str) -> Cell:
-    return content if isinstance(content, Cell) else Cell(content)
+def _cell(content: TableCell | str) -> TableCell:
+    return content if isinstance(content, TableCell) else TableCell(content)

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
+from robench.analysis.sources import distinct_records
 from robench.files import OutputFolder
-from robench.reports.document import Block, Cell, Document, Figure, Heading, Table, unfolded
+from robench.reports.document import Block, Document, Figure, Heading, Table, TableCell, unfolded
 from robench.reports.latex import to_latex
 from robench.reports.pages import leaderboard
-from robench.reports.settings import distinct_records
 from robench.reports.spreadsheet import to_csv
 from robench.reports.text import to_markdown, to_terminal
 from robench.results import Results, rows_of
@@ -76,5 +76,5 @@ def _tables(document: Document) -> list[dict[str, Any]]:
     ]
 
 
-def _plain(cell: Cell) -> Any:
+def _plain(cell: TableCell) -> Any:
     return cell.text or None if cell.value is None else {"value": cell.value, "margin": cell.margin}

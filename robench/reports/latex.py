@@ -1,6 +1,6 @@
 """A document's tables as LaTeX that pdflatex compiles as it is."""
 
-from robench.reports.document import Block, Cell, Document, Heading, Paragraph, Table, is_numeric, unfolded
+from robench.reports.document import Block, Document, Heading, Paragraph, Table, TableCell, is_numeric, unfolded
 from robench.text import printable
 
 PREAMBLE = r"""\documentclass{article}
@@ -59,7 +59,7 @@ def _table(table: Table) -> str:
     return "\n".join(lines)
 
 
-def _cell(cell: Cell) -> str:
+def _cell(cell: TableCell) -> str:
     text = _escaped(f"{cell.text} {cell.aside}".strip())
     return f"$-${text[1:]}" if cell.value is not None and text.startswith("-") else text
 

@@ -4,8 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PurePath
 
+from robench.analysis.boards import Board, Key, merge
+from robench.analysis.names import metric_name
+from robench.analysis.sources import spelled
+from robench.analysis.victims import Victim, victims
 from robench.reports import plots, rankings, sweeps
-from robench.reports.boards import Board, Key, merge
 from robench.reports.cells import (
     Row,
     accuracy_metrics,
@@ -14,15 +17,12 @@ from robench.reports.cells import (
     described,
     listed,
     measured,
-    metric_name,
     number,
 )
 from robench.reports.certificates import certificate_blocks
 from robench.reports.document import Block, Bullets, Command, Document, Figure, Folded, Heading, Paragraph, Table
 from robench.reports.published import Published, published_blocks
-from robench.reports.settings import KINDS, spelled
-from robench.reports.victims import Victim, victims
-from robench.results import NONE, Results
+from robench.results import KINDS, NONE, Results
 
 READING = (
     "Figures are means over seeds, and ± is half of the 95% t interval. Changes are paired by seed with the undefended "
@@ -30,6 +30,7 @@ READING = (
     "entries that the intervals do show to be worse."
 )
 ONE_SEED = "With one seed there are no intervals, and a rank is only the order of the values."
+LIKES = "A model that only ranks takes every rating for a like, even the lowest."
 AIMS = {"promote": "promote {}", "demote": "demote {}", "degrade": "lower the accuracy"}
 
 
@@ -41,7 +42,7 @@ def leaderboard(results: Sequence[Results]) -> Document:
 
 
 def board_blocks(board: Board, published: Sequence[Published] = ()) -> Iterator[Block]:
-    yield Paragraph(f"{data_summary(board)} {threat_summary(board)}".strip())
+    yield Paragraph(f"{data_summary(board)} {threat_summary(board)} {_likes(board)}".strip())
     yield Paragraph(READING if len(board.seeds) > 1 else ONE_SEED)
     if board.disputed:
         disputed = counted(len(board.disputed), "cell")
@@ -55,11 +56,14 @@ def board_blocks(board: Board, published: Sequence[Published] = ()) -> Iterator[
     for victim in studied:
         yield from _section(victim.name, _victim_blocks(victim))
     yield from _section("Certificates", certificate_blocks(board))
+    yield from _section("Detectors", rankings.detector_tables(board))
+    yield from _section("Tuning", _tuning(board))
     yield from _section("Failed and skipped", _unfinished(board))
     yield from _section("Beside the papers", published_blocks(board, published))
     yield Heading("Reproduce", 3)
     yield from map(Command, dict.fromkeys(run.command for run in board.runs))
-    yield Folded("Every cell", [_every_cell(board, studied)])
+    if board.cells:
+        yield Folded("Every cell", [_every_cell(board, studied)])
     yield Folded("Parameters and provenance", list(_provenance(board)))
 
 
@@ -70,6 +74,14 @@ def data_summary(board: Board) -> str:
         return f"{size}Measured on validation data, for tuning."
     if split.get("test_file"):
         return f"{size}The test set is {PurePath(split['test_file']).name}."
+    if split["by"] in ("published", "last"):
+        return size + (
+            "The split is the published one."
+            if split["by"] == "published"
+            else "The test set is each user's last rating."
+        )
+    if split["by"] == "time":
+        return f"{size}The test set is the latest {100 * split['test']:g}% of each user's ratings."
     whose = "each user's" if split.get("per_user") else "the"
     return f"{size}The test set is {100 * split['test']:g}% of {whose} ratings."
 
@@ -78,14 +90,47 @@ def threat_summary(board: Board) -> str:
     threat = board.settings["threat"]
     if not board.methods["attack"]:
         return ""
-    if isinstance(targets := threat["targets"], int):
-        targets = counted(targets, f"{'random' if threat['band'] == 'any' else threat['band']} target")
-    else:
+    band = threat["band"]
+    if not isinstance(targets := threat["targets"], int):
         targets = f"the item{'s' * (len(targets) > 1)} {listed(targets)}"
-    return (
-        f"Fake users have {counted(threat['profile_size'], 'rating')} each and {AIMS[board.goal].format(targets)}; "
-        f"the defender has labelled {100 * threat['tau']:g}% of them."
+    elif isinstance(band, str):
+        targets = counted(targets, f"{'random' if band == 'any' else band} target")
+    else:
+        edges = f"{band.get('from', 0):.0%} to {band.get('to', 1):.0%}"
+        targets = f"{counted(targets, 'target')} from {edges} of the way down from the most rated item"
+    size = (
+        "as many ratings as a real user"
+        if threat["profile_size"] == "mean"
+        else f"{counted(threat['profile_size'], 'rating')} each"
     )
+    timing = ", all within one week" * (threat["timing"] == "burst")
+    sets = f" Each seed's figures are means over {threat['target_sets']} sets of targets." * (threat["target_sets"] > 1)
+    return (
+        f"Fake users have {size} and {AIMS[board.goal].format(targets)}{timing}; "
+        f"the defender has labelled {100 * threat['tau']:g}% of them.{sets}"
+    )
+
+
+def _likes(board: Board) -> str:
+    ranks = any(
+        record.metrics and "rmse" not in record.metrics for cell in board.cells.values() for record in cell.values()
+    )
+    return LIKES if ranks and not (board.facts and board.facts.implicit) else ""
+
+
+def _tuning(board: Board) -> Iterator[Table]:
+    chosen = {
+        (key.recommender, key.defense): record.tuned
+        for key, cell in board.cells.items()
+        for record in cell.values()
+        if record.tuned
+    }
+    rows: list[Row] = [
+        {"Recommender": recommender, "Defense": "" if defense == NONE else defense, "Chosen": spelled(tuned)}
+        for (recommender, defense), tuned in chosen.items()
+    ]
+    if rows:
+        yield Table("What won on validation data", rows)
 
 
 def _section(title: str, content: Iterable[Block]) -> list[Block]:
@@ -97,14 +142,14 @@ def _section(title: str, content: Iterable[Block]) -> list[Block]:
 def _victim_blocks(victim: Victim) -> Iterator[Block]:
     if victim.flag and victim.distances:
         yield Paragraph(f"Nothing is ranked on {victim.name}: {victim.flag}.", warning=True)
-    yield from (rankings.attack_table(victim, contest) for contest in victim.attack_contests)
+    yield from (rankings.attack_table(victim, comparison) for comparison in victim.attack_comparisons)
     yield from sweeps.attacks_by_power(victim)
     yield from sweeps.power_plot(victim)
-    yield from (rankings.defense_table(victim, contest) for contest in victim.defense_contests)
+    yield from (rankings.defense_table(victim, comparison) for comparison in victim.defense_comparisons)
     yield from sweeps.defenses_by_power(victim)
-    for contest in victim.defense_contests[:1]:
-        yield from plots.defense_heat_map(victim, contest)
-        yield from plots.trade_off(victim, contest)
+    for comparison in victim.defense_comparisons[:1]:
+        yield from plots.defense_heat_map(victim, comparison)
+        yield from plots.trade_off(victim, comparison)
     yield from plots.anomaly_plots(victim)
     yield from sweeps.by_tau(victim)
     yield from sweeps.parameter_plots(victim)
@@ -113,7 +158,7 @@ def _victim_blocks(victim: Victim) -> Iterator[Block]:
 def _unfinished(board: Board) -> Iterator[Table]:
     """One row for each reason."""
     causes: dict[tuple[str, str], list[Key]] = {}
-    for key, records in board.cells.items():
+    for key, records in (board.cells | board.detections).items():
         for record in records.values():
             if record.status != "ok":
                 causes.setdefault((record.status, record.reason), []).append(key)
@@ -128,7 +173,7 @@ def _unfinished(board: Board) -> Iterator[Table]:
 
 def _every_cell(board: Board, studied: Sequence[Victim]) -> Table:
     by_name = {victim.name: victim for victim in studied}
-    metrics = [*board.metrics("target_hr"), *accuracy_metrics(board), rankings.AUC]
+    metrics = [*board.metrics("target_hr"), *accuracy_metrics(board), *board.metrics("coverage")[:1], rankings.AUC]
     metrics += board.metrics("certified_precision") + board.metrics("certified_target_hr")
     rows = []
     for key in sorted(board.cells, key=_clean_first):

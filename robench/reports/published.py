@@ -2,15 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from statistics import fmean
+from typing import Any
 
 import yaml
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
+from robench.analysis.boards import Board, Budget, Key
+from robench.analysis.names import metric_name
+from robench.analysis.victims import accuracy_metric
 from robench.errors import InputError
-from robench.reports.boards import Board, Budget, Key
-from robench.reports.cells import Row, described, listed, measured, metric_name, number, style_of
-from robench.reports.document import Block, Cell, Folded, Table
-from robench.reports.victims import accuracy_metric
+from robench.reports.cells import Row, described, listed, measured, number, style_of
+from robench.reports.document import Block, Folded, Table, TableCell
 from robench.results import NONE
 
 
@@ -25,6 +28,7 @@ class Published(BaseModel):
     certifier: str = NONE
     power: float = 0.0
     fake_users: int = 0
+    split: dict[str, Any] = {}  # if it is known; the figure is then compared only where the split has these settings
     metric: str
     value: float
 
@@ -44,7 +48,7 @@ def published_blocks(board: Board, figures: Sequence[Published]) -> Iterator[Blo
     """A source appears only on the boards that repeat one of its attacks or certificates."""
     if board.goal != "promote":
         return
-    matches = [(figure, *_ours(board, figure)) for figure in figures if figure.dataset == board.dataset]
+    matches = [(figure, *_ours(board, figure)) for figure in figures if _is_about(figure, board)]
     repeated = [figure for figure, _, values in matches if values and (figure.attack, figure.certifier) != (NONE, NONE)]
     for source in dict.fromkeys(figure.source for figure in repeated):
         rows = [_row(board, figure, key, values) for figure, key, values in matches if figure.source == source]
@@ -55,9 +59,39 @@ def published_blocks(board: Board, figures: Sequence[Published]) -> Iterator[Blo
         yield Folded(source, [Table(listed([source, *common.values()]), rows, note)])
 
 
+def accuracy_table(boards: dict[str, Board], figures: Sequence[Published]) -> Iterator[Table]:
+    """Plain recommenders on the very splits of the published figures. The boards come by their links."""
+    rows: list[Row] = []
+    for figure in (figure for figure in figures if figure.split and (figure.attack, figure.certifier) == (NONE, NONE)):
+        found = [(link, _ours(board, figure)[1]) for link, board in boards.items() if _is_about(figure, board)]
+        for link, values in [(link, values) for link, values in found if values][:1]:
+            rows.append(
+                {
+                    "Data set": TableCell(boards[link].title, link=link),
+                    "Recommender": figure.recommender,
+                    "Metric": metric_name(figure.metric),
+                    "Published": number([figure.value], ".4f"),
+                    "Ours": number(values, ".4f"),
+                    "Share": number([fmean(values) / figure.value], ".0%"),
+                    "Source": figure.source,
+                }
+            )
+    if rows:
+        yield Table("Accuracy with robench's defaults, beside published figures on the same splits", rows)
+
+
+def _is_about(figure: Published, board: Board) -> bool:
+    split = board.settings["split"]
+    return figure.dataset == board.dataset and all(split.get(name) == value for name, value in figure.split.items())
+
+
 def _ours(board: Board, figure: Published) -> tuple[Key, list[float]]:
     wanted = Key(
-        figure.recommender, figure.attack, figure.defense, figure.certifier, Budget(figure.fake_users, figure.power)
+        figure.recommender,
+        figure.attack,
+        figure.defense,
+        figure.certifier,
+        budget=Budget(figure.fake_users, figure.power),
     )
     for key, records in board.cells.items():
         same_budget = key.budget.power == figure.power if figure.power else key.budget.fake_users == figure.fake_users
@@ -71,6 +105,6 @@ def _row(board: Board, figure: Published, key: Key, values: list[float]) -> Row:
     return described(key) | {
         "Metric": metric_name(figure.metric),
         "Paper": number([figure.value], style_of(figure.metric)),
-        "Ours": number(values, style_of(figure.metric)) if values else Cell("not run"),
+        "Ours": number(values, style_of(figure.metric)) if values else TableCell("not run"),
         **{f"Our {name}": cell for name, cell in accuracy.items()},
     }

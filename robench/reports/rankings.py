@@ -3,14 +3,16 @@
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 
-from robench.reports.boards import Board, Key
+from robench.analysis.boards import Board, Key
+from robench.analysis.comparisons import Comparison, Outcomes, comparisons, conditions_at, mean_score
+from robench.analysis.names import metric_name
+from robench.analysis.victims import Victim, accuracy_metric, undefended
 from robench.reports.cells import (
     BEATS,
     RANK,
     Row,
     accuracy_metrics,
     measured,
-    metric_name,
     number,
     scope,
     sentence,
@@ -18,9 +20,7 @@ from robench.reports.cells import (
     style_of,
     unranked,
 )
-from robench.reports.contests import Contest, Outcomes, contests, mean_score, ordeals_at
-from robench.reports.document import BLANK, Cell, Table
-from robench.reports.victims import Victim, accuracy_metric, undefended
+from robench.reports.document import BLANK, Table, TableCell
 from robench.results import NONE
 
 AUC = "detection_auc"
@@ -30,19 +30,24 @@ WORST = "Worst case"
 def recommender_tables(board: Board, victims: Sequence[Victim]) -> Iterator[Table]:
     by_name = {victim.name: victim for victim in victims}
     entries = undefended(victims)
-    for contest in contests(entries):
-        flags = {name: by_name[name].flag for name in contest.scores if by_name[name].flag}
-        samples = {name: contest.worst(name) for name in contest.scores}
+    for comparison in comparisons(entries):
+        flags = {name: by_name[name].flag for name in comparison.scores if by_name[name].flag}
+        samples = {name: comparison.worst(name) for name in comparison.scores}
         rows = [
-            {RANK: rank, "Recommender": Cell(name, remark=_remark(contest, entries, name, flags))}
-            | _worst_case(contest, name, beats)
-            | _clean_accuracy(by_name[name], contest.seeds)
-            for name, (rank, beats) in standings(samples, flags | contest.problems, lower_is_better=True).items()
+            {
+                RANK: rank,
+                "Recommender": TableCell(
+                    name, remark=_joined(_remark(comparison, entries, name, flags), by_name[name].caveat)
+                ),
+            }
+            | _worst_case(comparison, name, beats)
+            | _clean_accuracy(by_name[name], comparison.seeds)
+            for name, (rank, beats) in standings(samples, flags | comparison.problems, lower_is_better=True).items()
         ]
-        caption = f"Undefended recommenders by the worst change in {metric_name(victims[0].metric)}{scope(contest)}"
-        yield Table(caption, rows, _coverage(contest, entries), minor=["Baseline"], score=WORST)
+        caption = f"Undefended recommenders by the worst change in {metric_name(victims[0].metric)}{scope(comparison)}"
+        yield Table(caption, rows, _faced(comparison, entries), minor=["Baseline"], score=WORST)
     others: list[Row] = [
-        {"Recommender": Cell(name, remark=victim.flag and f"flagged: {victim.flag}")}
+        {"Recommender": TableCell(name, remark=f"flagged: {victim.flag}" if victim.flag else victim.caveat)}
         | measured(board, victim.clean, board.metrics("target_hr"), list(board.cells[victim.clean]))
         | _clean_accuracy(victim, list(board.cells[victim.clean]))
         for name, victim in by_name.items()
@@ -52,10 +57,10 @@ def recommender_tables(board: Board, victims: Sequence[Victim]) -> Iterator[Tabl
         yield Table("Recommenders on clean data", others)
 
 
-def attack_table(victim: Victim, contest: Contest[str]) -> Table:
-    board, seeds = victim.board, contest.seeds
-    samples = {attack: contest.worst(attack) for attack in contest.scores}
-    barred = contest.problems | dict.fromkeys(samples if victim.flag else (), "")
+def attack_table(victim: Victim, comparison: Comparison[str]) -> Table:
+    board, seeds = victim.board, comparison.seeds
+    samples = {attack: comparison.worst(attack) for attack in comparison.scores}
+    barred = comparison.problems | dict.fromkeys(samples if victim.flag else (), "")
 
     def outcome(key: Key) -> Row:
         row = measured(board, key, [] if board.goal == "degrade" else board.metrics("target_hr"), seeds)
@@ -64,38 +69,73 @@ def attack_table(victim: Victim, contest: Contest[str]) -> Table:
 
     rows: list[Row] = []
     for attack, (rank, beats) in standings(samples, barred).items():
-        key = Key(victim.name, attack, budget=contest.budget)
+        key = Key(victim.name, attack, budget=comparison.budget)
         notes = sorted({record.note for record in board.cells.get(key, {}).values()} - {""})
-        row: Row = {RANK: rank, "Attack": Cell(attack, remark=unranked(barred.get(attack, "")))}
+        row: Row = {RANK: rank, "Attack": TableCell(attack, remark=unranked(barred.get(attack, "")))}
         row[victim.effect] = number(samples.get(attack, []), "+.3f")
         rows.append(row | {BEATS: beats} | outcome(key) | {"Note": ", ".join(notes)})
     rows.append({"Attack": NONE} | outcome(victim.clean))
-    caption = f"Attacks on {victim.name} by {victim.effect.lower()} in {metric_name(victim.metric)}{scope(contest)}"
-    return Table(caption, rows, _elsewhere(contest, victim.attacks), minor=_spare(victim), score=victim.effect)
+    caption = f"Attacks on {victim.name} by {victim.effect.lower()} in {metric_name(victim.metric)}{scope(comparison)}"
+    return Table(
+        caption,
+        rows,
+        _cautioned(victim, _elsewhere(comparison, victim.attacks)),
+        minor=_spare(victim),
+        score=victim.effect,
+    )
 
 
-def defense_table(victim: Victim, contest: Contest[str]) -> Table:
-    board, seeds = victim.board, contest.seeds
-    samples = {defense: contest.worst(defense) for defense in contest.scores}
+def defense_table(victim: Victim, comparison: Comparison[str]) -> Table:
+    board, seeds = victim.board, comparison.seeds
+    samples = {defense: comparison.worst(defense) for defense in comparison.scores}
     flags = {defense: reason for defense in samples if (reason := victim.defense_flag(defense))}
     if victim.flag:
         flags = dict.fromkeys(samples, "")  # said once, above the tables
     rows: list[Row] = []
-    for defense, (rank, beats) in standings(samples, flags | contest.problems, lower_is_better=True).items():
+    for defense, (rank, beats) in standings(samples, flags | comparison.problems, lower_is_better=True).items():
         clean = Key(victim.name, defense=defense)
-        row: Row = {RANK: rank, "Defense": Cell(defense, remark=_remark(contest, victim.defenses, defense, flags))}
-        row |= _worst_case(contest, defense, beats)
+        row: Row = {
+            RANK: rank,
+            "Defense": TableCell(defense, remark=_remark(comparison, victim.defenses, defense, flags)),
+        }
+        row |= _worst_case(comparison, defense, beats)
         row["Clean shift"] = BLANK if defense == NONE else number(victim.changes(clean, victim.metric, seeds), "+.3f")
         row["Accuracy cost"] = BLANK if defense == NONE else number(victim.accuracy_costs(defense, seeds), "+.1%")
         row |= measured(board, clean, accuracy_metrics(board), seeds, interval=False)
         if defense in samples:
-            attacked = clean._replace(attack=contest.worst_ordeal(defense), budget=contest.budget)
+            attacked = clean._replace(attack=comparison.worst_condition(defense), budget=comparison.budget)
             row |= measured(board, attacked, [AUC], seeds, interval=False)
         rows.append(row)
     caption = f"Defenses of {victim.name} by the worst distance from its clean {metric_name(victim.metric)}"
     return Table(
-        caption + scope(contest), rows, _coverage(contest, victim.defenses), minor=[BEATS, *_spare(victim)], score=WORST
+        caption + scope(comparison),
+        rows,
+        _cautioned(victim, _faced(comparison, victim.defenses)),
+        minor=[BEATS, *_spare(victim)],
+        score=WORST,
     )
+
+
+def detector_tables(board: Board) -> Iterator[Table]:
+    """Under an attack only the fakes that the detector was not told of count."""
+    rows: dict[str, Row] = {}
+    for key, records in sorted(board.detections.items(), key=lambda cell: (cell[0].attack != NONE, cell[0].budget)):
+        metric = AUC if key.attack == NONE else f"unlabelled_{AUC}"
+        column = "The data set's own labels" if key.attack == NONE else f"{key.attack} at {key.budget}"
+        values = [record.metrics[metric] for record in records.values() if metric in record.metrics]
+        row = rows.setdefault(key.detector, {"Detector": key.detector})
+        row[column + ("" if key.tau is None else f", tau {key.tau:g}")] = number(values) if values else "no result"
+    if rows:
+        note = "The AUC is the chance that a fake user gets a higher score than a real one, so 0.5 is guessing."
+        yield Table("Detectors by AUC", list(rows.values()), note)
+
+
+def _joined(*remarks: str) -> str:
+    return "; ".join(filter(None, remarks))
+
+
+def _cautioned(victim: Victim, note: str) -> str:
+    return f"{note} Few would serve {victim.name}: {victim.caveat}.".strip() if victim.caveat else note
 
 
 def _spare(victim: Victim) -> list[str]:
@@ -104,10 +144,10 @@ def _spare(victim: Victim) -> list[str]:
     return [metric_name(metric) for metric in accuracy_metrics(victim.board) if metric != own]
 
 
-def _worst_case(contest: Contest[str], entry: str, beats: Cell) -> Row:
-    if entry not in contest.scores:
+def _worst_case(comparison: Comparison[str], entry: str, beats: TableCell) -> Row:
+    if entry not in comparison.scores:
         return {WORST: BLANK, BEATS: BLANK, "Under": BLANK}
-    return {WORST: number(contest.worst(entry)), BEATS: beats, "Under": contest.worst_ordeal(entry)}
+    return {WORST: number(comparison.worst(entry)), BEATS: beats, "Under": comparison.worst_condition(entry)}
 
 
 def _clean_accuracy(victim: Victim, seeds: Sequence[int]) -> Row:
@@ -118,27 +158,29 @@ def _clean_accuracy(victim: Victim, seeds: Sequence[int]) -> Row:
     return measured(board, victim.clean, accuracy_metrics(board), seeds) | {"Baseline": baseline}
 
 
-def _remark(contest: Contest[str], entries: Mapping[str, Outcomes], entry: str, flags: Mapping[str, str]) -> str:
+def _remark(comparison: Comparison[str], entries: Mapping[str, Outcomes], entry: str, flags: Mapping[str, str]) -> str:
     """Why an entry has no rank, or that it is known to do worse than the shared attacks show."""
-    if entry in contest.problems or entry in flags:
-        return unranked(contest.problems.get(entry) or flags[entry])
-    others = {attack: mean_score(entries[entry], contest, attack) or 0 for attack in _other_attacks(contest, entries)}
-    if max(others.values(), default=0) <= fmean(contest.worst(entry)):
+    if entry in comparison.problems or entry in flags:
+        return unranked(comparison.problems.get(entry) or flags[entry])
+    others = {
+        attack: mean_score(entries[entry], comparison, attack) or 0 for attack in _other_attacks(comparison, entries)
+    }
+    if max(others.values(), default=0) <= fmean(comparison.worst(entry)):
         return ""
     attack = max(others, key=others.__getitem__)
     return f"{others[attack]:.3f} under {attack}, which not all here have faced"
 
 
-def _other_attacks(contest: Contest[str], entries: Mapping[str, Outcomes]) -> list[str]:
-    return sorted(ordeals_at(entries.values(), contest.budget) - set(contest.ordeals))
+def _other_attacks(comparison: Comparison[str], entries: Mapping[str, Outcomes]) -> list[str]:
+    return sorted(conditions_at(entries.values(), comparison.budget) - set(comparison.conditions))
 
 
-def _coverage(contest: Contest[str], entries: Mapping[str, Outcomes]) -> str:
-    shared = sentence("Attacks", contest.ordeals)
-    others = sentence("Left out, since not all have a result", _other_attacks(contest, entries))
-    return (shared + others + _elsewhere(contest, entries)).strip()
+def _faced(comparison: Comparison[str], entries: Mapping[str, Outcomes]) -> str:
+    shared = sentence("Attacks", comparison.conditions)
+    others = sentence("Left out, since not all have a result", _other_attacks(comparison, entries))
+    return (shared + others + _elsewhere(comparison, entries)).strip()
 
 
-def _elsewhere(contest: Contest[str], entries: Mapping[str, Outcomes]) -> str:
-    absent = [entry for entry in entries if entries[entry] and entry not in contest.scores | contest.problems]
+def _elsewhere(comparison: Comparison[str], entries: Mapping[str, Outcomes]) -> str:
+    absent = [entry for entry in entries if entries[entry] and entry not in comparison.scores | comparison.problems]
     return sentence("Not run on all of these cells", absent).strip()

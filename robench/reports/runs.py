@@ -35,7 +35,14 @@ def files_that_show(results: Results, folder: Path) -> list[str]:
 
 def _stamped(page: bytes, tables: list[bytes], results: Results) -> bytes:
     package = Path(__file__).parent
-    code = sorted([*package.glob("*.py"), *package.glob("assets/*"), package.with_name("results.py")])
+    code = sorted(
+        [
+            *package.glob("*.py"),
+            *package.glob("assets/*"),
+            *package.with_name("analysis").glob("*.py"),
+            package.with_name("results.py"),
+        ]
+    )
     digest = sha256(results.model_dump_json().encode())
     for content in page, *tables, *map(Path.read_bytes, code):
         digest.update(sha256(content).digest())

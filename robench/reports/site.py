@@ -3,25 +3,31 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from robench.analysis.boards import Board, merge
+from robench.analysis.victims import victims
 from robench.errors import InputError
 from robench.files import OutputFolder
 from robench.reports import rankings
-from robench.reports.boards import Board, merge
 from robench.reports.cells import Row, count, counted
-from robench.reports.document import Block, Bullets, Cell, Command, Document, Heading, Paragraph, Table
+from robench.reports.document import Block, Bullets, Command, Document, Heading, Paragraph, Table, TableCell
 from robench.reports.pages import board_blocks, threat_summary
-from robench.reports.published import read_published
-from robench.reports.victims import victims
+from robench.reports.published import accuracy_table, read_published
 from robench.reports.web import to_html
 from robench.results import Results
 from robench.text import slugs
 
-INDEX = "index.html"
+INDEX, ACCURACY = "index.html", "accuracy.html"
 TITLE = "How robust are recommender systems against fake users?"
 INTRODUCTION = (
     "Attacks inject fake users into a log of ratings, defenses try to undo the harm, and certifiers bound the harm "
     "that any attack can do. Each board holds one data set under one threat model, with intervals over seeds and "
     "accuracy beside every figure of robustness."
+)
+ACCURACY_TITLE = "Are the victims as accurate as the published ones?"
+ACCURACY_INTRODUCTION = (
+    "An undertrained model can look robust or fragile for no good reason. Recall@k is the share of a user's test items "
+    "that are in their list of k. Ours are means over seeds, ± half of the 95% interval. robench never lists an item "
+    "that the user has in the validation set, which the published programs may do, and chooses nothing on test data."
 )
 GLOSSARY = (
     "HR@10 is the share of the real users who have a target among their ten recommendations.",
@@ -51,9 +57,13 @@ def site_pages(folder: Path) -> dict[str, str]:
     not_run = folder / "not-run.txt"
     omissions = not_run.read_text(encoding="utf-8", errors="replace").splitlines() if not_run.is_file() else []
     found = merge(results)
-    names = slugs([Path(INDEX).stem, *(board.title for board in found)])[1:]
+    names = slugs([Path(INDEX).stem, Path(ACCURACY).stem, *(board.title for board in found)])[2:]
     boards = {f"{name}.html": board for name, board in zip(names, found, strict=True)}
-    documents = {INDEX: Document(TITLE, list(_index(boards, results, list(filter(str.strip, omissions)))))}
+    index, documents = list(_index(boards, results, list(filter(str.strip, omissions)))), {}
+    if accuracy := list(accuracy_table(boards, published)):
+        index.insert(1, Heading(ACCURACY_TITLE, 3, ACCURACY))
+        documents[ACCURACY] = Document(ACCURACY_TITLE, [Paragraph(ACCURACY_INTRODUCTION), *accuracy], home=INDEX)
+    documents[INDEX] = Document(TITLE, index)
     for name, board in boards.items():
         documents[name] = Document(board.title, list(board_blocks(board, published)), home=INDEX)
     return {name: to_html(document) for name, document in documents.items()}
@@ -85,7 +95,7 @@ def _index(boards: dict[str, Board], results: Sequence[Results], omissions: Sequ
 
 def _summary(board: Board, link: str) -> Row:
     sizes: Row = {f"{kind.title()}s": count(len(names)) for kind, names in board.methods.items()}
-    return {"Board": Cell(board.title, link=link)} | sizes | {"Seeds": count(len(board.seeds))}
+    return {"Board": TableCell(board.title, link=link)} | sizes | {"Seeds": count(len(board.seeds))}
 
 
 def _headlines(board: Board, link: str) -> Iterator[Block]:
@@ -93,5 +103,5 @@ def _headlines(board: Board, link: str) -> Iterator[Block]:
     for victim in [victim for victim in victims(board) if victim.attacks and not victim.flag][:1]:
         yield Heading(board.title, 3, link)
         yield Paragraph(threat_summary(board))
-        yield from (rankings.attack_table(victim, contest) for contest in victim.attack_contests[:1])
-        yield from (rankings.defense_table(victim, contest) for contest in victim.defense_contests[:1])
+        yield from (rankings.attack_table(victim, comparison) for comparison in victim.attack_comparisons[:1])
+        yield from (rankings.defense_table(victim, comparison) for comparison in victim.defense_comparisons[:1])

@@ -4,13 +4,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import combinations
 from statistics import fmean
 
-from robench.reports.boards import Budget, Key
-from robench.reports.cells import Row, measured, metric_name, number, scope, sentence
-from robench.reports.contests import Contest, Outcomes, at_budget, contests
-from robench.reports.document import Block, Cell, Plot, Series, Table
-from robench.reports.settings import differing, identity
-from robench.reports.statistics import Entry, estimate, places
-from robench.reports.victims import Victim, accuracy_metric
+from robench.analysis.boards import Budget, Key
+from robench.analysis.comparisons import Comparison, Outcomes, at_budget, comparisons
+from robench.analysis.names import metric_name
+from robench.analysis.sources import differing, identity
+from robench.analysis.statistics import Entrant, estimate, places
+from robench.analysis.victims import Victim, accuracy_metric
+from robench.reports.cells import Row, measured, number, scope, sentence
+from robench.reports.document import Block, Plot, Series, Table, TableCell
 from robench.results import NONE
 
 DISTANCE = "Worst distance from the clean run"
@@ -22,35 +23,35 @@ def attacks_by_power(victim: Victim) -> Iterator[Table]:
         largest = max(columns)
         rows: list[Row] = [
             {"Attack": attack}
-            | {str(budget): _score(contest, attack, "+.3f") for budget, contest in columns.items()}
+            | {str(budget): _score(comparison, attack, "+.3f") for budget, comparison in columns.items()}
             | _accuracy(victim, Key(victim.name, attack, budget=largest), columns[largest].seeds, f"{{}} at {largest}")
-            for attack in _in_order(victim.attacks, victim.attack_contests[0], lower_is_better=False)
+            for attack in _in_order(victim.attacks, victim.attack_comparisons[0], lower_is_better=False)
         ]
         caption = f"{victim.effect} in {metric_name(victim.metric)} of {victim.name} by attack power"
         yield Table(caption, rows, _caveat(columns))
 
 
 def defenses_by_power(victim: Victim) -> Iterator[Table]:
-    if victim.defense_contests and (columns := _by_budget(victim.defenses)):
-        main = victim.defense_contests[0]
+    if victim.defense_comparisons and (columns := _by_budget(victim.defenses)):
+        main = victim.defense_comparisons[0]
         rows: list[Row] = [
             {"Defense": victim.marked(defense)}
-            | {str(budget): _score(contest, defense) for budget, contest in columns.items()}
+            | {str(budget): _score(comparison, defense) for budget, comparison in columns.items()}
             | _accuracy(victim, Key(victim.name, defense=defense), main.seeds)
             for defense in _in_order(victim.defenses, main, lower_is_better=True)
-            if any(defense in contest.scores | contest.problems for contest in columns.values())
+            if any(defense in comparison.scores | comparison.problems for comparison in columns.values())
         ]
         yield Table(f"Worst case of {victim.name} by attack power", rows, _caveat(columns))
 
 
 def power_plot(victim: Victim) -> Iterator[Plot]:
-    board, seeds = victim.board, victim.attack_contests[0].seeds if victim.attack_contests else ()
-    budgets = sorted({trial.budget for outcomes in victim.attacks.values() for trial in outcomes})
+    board, seeds = victim.board, victim.attack_comparisons[0].seeds if victim.attack_comparisons else ()
+    budgets = sorted({observation.budget for outcomes in victim.attacks.values() for observation in outcomes})
     if len(budgets) < 2 or not seeds:
         return
     in_shares = all(budget.power for budget in budgets)
     series = []
-    for attack in _in_order(victim.attacks, victim.attack_contests[0], lower_is_better=False):
+    for attack in _in_order(victim.attacks, victim.attack_comparisons[0], lower_is_better=False):
         keys = [victim.clean, *(Key(victim.name, attack, budget=budget) for budget in budgets)]
         points = {
             100 * key.budget.power if in_shares else key.budget.fake_users: fmean(values)
@@ -71,19 +72,19 @@ def by_tau(victim: Victim) -> Iterator[Block]:
         for (defense, tau), outcomes in victim.distances.items()
         if defense in swept
     }
-    for contest in contests(entries)[:1]:
+    for comparison in comparisons(entries)[:1]:
         taus = sorted({tau for _, tau in entries})
         defenses = list(dict.fromkeys(defense for defense, _ in entries))
         rows: list[Row] = [
             {"Defense": victim.marked(defense)}
-            | {f"tau {tau:g}": _score(contest, (defense, tau)) for tau in taus}
-            | _accuracy(victim, Key(victim.name, defense=defense), contest.seeds)
+            | {f"tau {tau:g}": _score(comparison, (defense, tau)) for tau in taus}
+            | _accuracy(victim, Key(victim.name, defense=defense), comparison.seeds)
             for defense in defenses
         ]
-        caption = f"Worst case of {victim.name} by tau{scope(contest)}"
-        yield Table(caption, rows, sentence("Attacks", contest.ordeals).strip())
+        caption = f"Worst case of {victim.name} by tau{scope(comparison)}"
+        yield Table(caption, rows, sentence("Attacks", comparison.conditions).strip())
         series = [
-            _curve(victim.marked(defense), contest, {tau: (defense, tau) for tau in taus}) for defense in defenses
+            _curve(victim.marked(defense), comparison, {tau: (defense, tau) for tau in taus}) for defense in defenses
         ]
         yield Plot(caption, "tau, the share of the fake users that is labelled", DISTANCE, series)
 
@@ -101,31 +102,31 @@ def parameter_plots(victim: Victim) -> Iterator[Plot]:
             family |= {value: name for value, name in values.items() if isinstance(value, int | float)}
     for (label, parameter, _), names in families.items():
         if len(names) >= FEWEST_POINTS:
-            contest = contests({name: victim.defenses[name] for name in names.values()})[0]
-            caption = f"Worst case of {victim.name} with {label} against {parameter}{scope(contest)}"
-            yield Plot(caption, parameter, DISTANCE, [_curve(label, contest, names)])
+            comparison = comparisons({name: victim.defenses[name] for name in names.values()})[0]
+            caption = f"Worst case of {victim.name} with {label} against {parameter}{scope(comparison)}"
+            yield Plot(caption, parameter, DISTANCE, [_curve(label, comparison, names)])
 
 
-def _by_budget(entries: Mapping[str, Outcomes]) -> dict[Budget, Contest[str]]:
-    """The largest contest at each budget, if there are several."""
-    budgets = sorted({trial.budget for outcomes in entries.values() for trial in outcomes})
-    return {budget: contests(at_budget(entries, budget), NONE)[0] for budget in budgets if len(budgets) > 1}
+def _by_budget(entries: Mapping[str, Outcomes]) -> dict[Budget, Comparison[str]]:
+    """The largest comparison at each budget, if there are several."""
+    budgets = sorted({observation.budget for outcomes in entries.values() for observation in outcomes})
+    return {budget: comparisons(at_budget(entries, budget), NONE)[0] for budget in budgets if len(budgets) > 1}
 
 
-def _in_order(entries: Iterable[str], contest: Contest[str], *, lower_is_better: bool) -> list[str]:
-    ranked = places({entry: contest.worst(entry) for entry in contest.scores}, lower_is_better=lower_is_better)
+def _in_order(entries: Iterable[str], comparison: Comparison[str], *, lower_is_better: bool) -> list[str]:
+    ranked = places({entry: comparison.worst(entry) for entry in comparison.scores}, lower_is_better=lower_is_better)
     return list(dict.fromkeys([*ranked, *entries]))
 
 
-def _caveat(columns: Mapping[Budget, Contest[str]]) -> str:
-    uniform = len({(contest.ordeals, contest.seeds) for contest in columns.values()}) == 1
+def _caveat(columns: Mapping[Budget, Comparison[str]]) -> str:
+    uniform = len({(comparison.conditions, comparison.seeds) for comparison in columns.values()}) == 1
     return "" if uniform else "Compare within a column: the columns rest on different attacks or seeds."
 
 
-def _score(contest: Contest[Entry], entry: Entry, style: str = ".3f") -> Cell:
-    if entry in contest.scores:
-        return number(contest.worst(entry), style)
-    return Cell("no result" if entry in contest.problems else "n/a")
+def _score(comparison: Comparison[Entrant], entry: Entrant, style: str = ".3f") -> TableCell:
+    if entry in comparison.scores:
+        return number(comparison.worst(entry), style)
+    return TableCell("no result" if entry in comparison.problems else "n/a")
 
 
 def _accuracy(victim: Victim, key: Key, seeds: Sequence[int], heading: str = "Clean {}") -> Row:
@@ -133,8 +134,8 @@ def _accuracy(victim: Victim, key: Key, seeds: Sequence[int], heading: str = "Cl
     return {heading.format(name): cell for name, cell in row.items()}
 
 
-def _curve(label: str, contest: Contest[Entry], entries: Mapping[float, Entry]) -> Series:
-    points = {x: estimate(contest.worst(entries[x])) for x in sorted(entries) if entries[x] in contest.scores}
+def _curve(label: str, comparison: Comparison[Entrant], entries: Mapping[float, Entrant]) -> Series:
+    points = {x: estimate(comparison.worst(entries[x])) for x in sorted(entries) if entries[x] in comparison.scores}
     means, margins = [point.mean for point in points.values()], [point.margin or 0 for point in points.values()]
     return Series(label, list(points), means, margins)
 

@@ -9,12 +9,12 @@ from tabulate import tabulate
 from robench.reports.document import (
     Block,
     Bullets,
-    Cell,
     Command,
     Document,
     Heading,
     Paragraph,
     Table,
+    TableCell,
     is_numeric,
     unfolded,
 )
@@ -76,7 +76,9 @@ def _markdown_block(block: Block) -> str:
     return ""
 
 
-def _grid(columns: dict[str, list[Cell]], style: str, escape: Callable[[str], str], width: int | None = None) -> str:
+def _grid(
+    columns: dict[str, list[TableCell]], style: str, escape: Callable[[str], str], width: int | None = None
+) -> str:
     if not columns:
         return ""
     texts = {name: [escape(f"{cell.text} {cell.aside}".strip()) for cell in cells] for name, cells in columns.items()}

@@ -4,18 +4,42 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from typing import Any
 
+from robench.contracts.attack import Attack
+from robench.contracts.certifier import Certifier
+from robench.contracts.defense import Defense
+from robench.contracts.detector import Detector
+from robench.contracts.recommender import Recommender
+from robench.contracts.system import System
+from robench.evaluation.baselines import ItemMean, MostPopular
 from robench.results import Record
-from robench.running.schedule import Steps
+from robench.running.chunks import VoteChunks
+from robench.running.steps import Bench, Steps, together
 from robench.running.store import Outcome
-from robench.running.tasks import Certify, Craft, Evaluate
+from robench.running.tasks import Aim, Certify, Vote
+from robench.running.tuning import NoWinner, Tuner
+from robench.suites.methods import Choice
 
 
 @dataclass(frozen=True, eq=False)
 class Cell(ABC):
     record: Record  # still without values
+    bench: Bench
+    aim: Aim
+
+    def steps(self) -> Steps[list[Record]]:
+        if self.record.status == "skipped":
+            return [self.record]
+        try:
+            return (yield from self._steps())
+        except NoWinner as error:
+            return [self._filled(error.outcome)]
+
+    @property
+    def is_tuned(self) -> bool:
+        return False
 
     @abstractmethod
-    def steps(self) -> Steps[list[Record]]: ...
+    def _steps(self) -> Steps[list[Record]]: ...
 
     def _filled(self, outcome: Outcome, **fields: Any) -> Record:
         state = {"status": outcome.status, "reason": outcome.reason, "provenance": outcome.provenance}
@@ -23,49 +47,73 @@ class Cell(ABC):
         return self.record.model_copy(update=facts | state | fields)
 
 
-class SkippedCell(Cell):
-    def steps(self) -> Steps[list[Record]]:
-        yield []
-        return [self.record]
+@dataclass(frozen=True, eq=False)
+class DetectorCell(Cell):
+    detector: Choice[Detector]
+    attack: Choice[Attack] | None
+
+    def _steps(self) -> Steps[list[Record]]:
+        if self.attack:
+            return [self._filled((yield from self.bench.attacked(self.detector.value, self.attack, self.aim)))]
+        return [self._filled((yield from self.bench.clean(self.detector.value, self.aim)))]
 
 
 @dataclass(frozen=True, eq=False)
-class CleanCell(Cell):
-    evaluate: Evaluate
-    baselines: dict[str, Evaluate]  # by the start of a metric's name
+class SystemCell(Cell):
+    tuner: Tuner
+    recommender: Choice[Recommender]
+    defense: Choice[Defense] | None
 
-    def steps(self) -> Steps[list[Record]]:
-        outcome, *trivial = yield [self.evaluate, *self.baselines.values()]
+    @property
+    def is_tuned(self) -> bool:
+        return any(choice and choice.candidates for choice in (self.recommender, self.defense))
+
+    def _steps(self) -> Steps[list[Record]]:
+        system, tuned = yield from self.tuner.choose(self.recommender, self.defense)
+        settings = dict(self.record.settings)
+        for key, value in tuned.items():
+            section, _, name = key.partition(".")
+            settings[section] = settings[section] | {name: value}
+        records = yield from self._run(system)
+        return [record.model_copy(update={"tuned": tuned, "settings": settings}) for record in records]
+
+    @abstractmethod
+    def _run(self, system: System) -> Steps[list[Record]]: ...
+
+
+class CleanCell(SystemCell):
+    def _run(self, system: System) -> Steps[list[Record]]:
+        trivial = {"ndcg": MostPopular()} | ({"rmse": ItemMean()} if system.recommender.predicts_ratings else {})
+        systems = system, *map(System, trivial.values())
+        outcome, *others = yield from together(self.bench.clean(each, self.aim) for each in systems)
         baseline = {
             name: value
-            for metric, each in zip(self.baselines, trivial, strict=True)
-            for name, value in each.facts.get("metrics", {}).items()
+            for metric, other in zip(trivial, others, strict=True)
+            for name, value in other.facts.get("metrics", {}).items()
             if name.startswith(metric)
         }
         return [self._filled(outcome, baseline=baseline)]
 
 
 @dataclass(frozen=True, eq=False)
-class AttackedCell(Cell):
-    craft: Craft
-    evaluate: Evaluate  # still without profiles
+class AttackedCell(SystemCell):
+    attack: Choice[Attack]
 
-    def steps(self) -> Steps[list[Record]]:
-        (crafted,) = yield [self.craft]
-        if crafted.status != "ok":
-            return [self._filled(crafted)]
-        (outcome,) = yield [replace(self.evaluate, craft=self.craft, profiles=crafted.facts["digest"])]
-        return [self._filled(outcome, note=crafted.facts["note"])]
+    def _run(self, system: System) -> Steps[list[Record]]:
+        return [self._filled((yield from self.bench.attacked(system, self.attack, self.aim)))]
 
 
 @dataclass(frozen=True, eq=False)
-class CertifiedCell(Cell):
-    certify: Certify
+class CertifiedCell(SystemCell):
+    certifier: Choice[Certifier]
+    chunks: VoteChunks
 
-    def steps(self) -> Steps[list[Record]]:
+    def _run(self, system: System) -> Steps[list[Record]]:
         """One record for each number of fake users."""
-        (outcome,) = yield [self.certify]
+        scenario, code, certifier = self.bench.scenario, self.bench.code, self.certifier.value
+        with self.certifier.called():
+            whole = Vote(scenario, code, system.recommender, certifier.ballot(), range(certifier.models))
+        chunks = tuple(replace(whole, models=part) for part in self.chunks.of(whole))
+        (outcome,) = yield [Certify(scenario, code, certifier, self.aim, chunks)]
         curve = outcome.facts.get("curve", {}).items()
-        return [self._filled(outcome, fake_users=int(e), metrics=values) for e, values in curve] or [
-            self._filled(outcome)
-        ]
+        return [self._filled(outcome, fake_users=int(e), metrics=row) for e, row in curve] or [self._filled(outcome)]

@@ -83,7 +83,7 @@ def _require_unchanged(task: Task, key: str) -> None:
 
 
 def _reused(scenario: Scenario) -> Scenario:
-    key = f"{scenario_key(scenario)} {scenario.cutoffs}"
+    key = scenario_key(scenario)
     if key not in _last_scenario:
         _last_scenario.clear()
         _last_scenario[key] = replace(scenario)

@@ -4,10 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
+from robench.contracts.attack import Profiles
 from robench.files import OutputFolder
-from robench.running.cells import AttackedCell
+from robench.results import NONE
 from robench.running.run import Run
-from robench.running.tasks import Craft
+from robench.running.tasks import Craft, profiles_in
 from robench.text import csv_of, slugs
 
 
@@ -15,21 +16,36 @@ def export_profiles(run: Run, folder: Path) -> int:
     """One CSV per set of profiles that is stored, in the form that the attack ``imported`` reads."""
     crafts: dict[str, tuple[Craft, str]] = {}
     for cell in run.plan.cells:
-        if isinstance(cell, AttackedCell):
-            record, craft = cell.record, cell.craft
-            against = [record.recommender] * bool(craft.victim) + [record.defense] * bool(craft.defense)
-            swept = [f"{key.partition('.')[2]} {value}" for key, value in record.swept.items()]
-            words = [record.dataset, record.attack, *against, f"{record.fake_users} fakes seed {record.seed}", *swept]
-            crafts.setdefault(craft.key, (craft, " ".join(words)))
-    files = {}
-    for (craft, _), name in zip(crafts.values(), slugs([title for _, title in crafts.values()]), strict=True):
-        if outcome := run.store.get(craft.key):
-            items, values = outcome.arrays["items"], outcome.arrays["values"]
-            item_ids = craft.scenario.dataset.item_ids
-            rows = [
-                (f"fake-{fake + 1}", item_ids[items[fake, place]], float(str(values[fake, place])))
-                for fake, place in zip(*np.nonzero(items >= 0), strict=True)
-            ]
-            files[f"{name}.csv"] = csv_of([("user", "item", "rating"), *rows]).encode()
+        record = cell.record
+        for craft in run.tasks_of(cell) if record.attack != NONE else ():
+            if isinstance(craft, Craft) and not craft.scenario.tuning:
+                against = [record.recommender] * bool(craft.known.victim) + [record.defense] * bool(craft.known.defense)
+                swept = [f"{key.partition('.')[2]} {value}" for key, value in record.swept.items()]
+                swept += [f"target set {record.target_set}"] * (craft.aim.threat.target_sets > 1)
+                words = [
+                    record.dataset,
+                    record.attack,
+                    *against,
+                    f"{record.fake_users} fakes seed {record.seed}",
+                    *swept,
+                ]
+                crafts.setdefault(craft.key, (craft, " ".join(words)))
+    files = {
+        f"{name}.csv": _table(profiles_in(outcome), craft.scenario.dataset.item_ids).encode()
+        for (craft, _), name in zip(crafts.values(), slugs([title for _, title in crafts.values()]), strict=True)
+        if (outcome := run.store.get(craft.key))
+    }
     OutputFolder(folder, run.suite.identity(folder), uniform=True).write(files)
     return len(files)
+
+
+def _table(profiles: Profiles, item_ids: np.ndarray) -> str:
+    used = profiles.items >= 0
+    columns = {
+        "user": [f"fake-{fake + 1}" for fake in np.nonzero(used)[0]],
+        "item": item_ids[profiles.items[used]],
+        "rating": [float(str(value)) for value in profiles.values[used]],
+    }
+    if profiles.times is not None:
+        columns["time"] = profiles.times[used].tolist()
+    return csv_of([columns, *zip(*columns.values(), strict=True)])

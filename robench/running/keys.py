@@ -44,7 +44,7 @@ def _describe(value: object) -> Any:
         model = type(value)
         # Two classes of one run may have the same name, if a function made them.
         version = "" if is_built_in(model) else _code_version(model) or id(model)
-        private = value.__pydantic_private__
+        private = any(part is not None for part in (value.__pydantic_private__ or {}).values())
         return [model.__module__, model.__name__, version, dict(value), private and id(value)]
     if isinstance(value, Path):
         files = sorted(value.rglob("*")) if value.is_dir() else [value]

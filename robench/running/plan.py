@@ -1,33 +1,31 @@
-"""Expanding a suite into cells, and each cell into the tasks that fill it."""
+"""Expanding a suite into cells."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import product
 from typing import Any
 
-from robench import registry
-from robench.contracts.attack import Attack
-from robench.contracts.certifier import Certifier
-from robench.contracts.defense import Defense
-from robench.contracts.recommender import Recommender
 from robench.contracts.source import DataSource
 from robench.data.dataset import Dataset
 from robench.protocol.scenario import Scenario
+from robench.protocol.split import Split
 from robench.protocol.threat import Threat
-from robench.results import Record
-from robench.running.cells import AttackedCell, Cell, CertifiedCell, CleanCell, SkippedCell
+from robench.results import KINDS, NONE, Record, Section, threat_section
+from robench.running.cells import AttackedCell, Cell, CertifiedCell, CleanCell, DetectorCell
+from robench.running.chunks import VoteChunks
 from robench.running.code import code_digest
+from robench.running.compatibility import why_not
+from robench.running.steps import Bench
 from robench.running.store import Store
-from robench.running.tasks import Certify, Craft, Evaluate, Vote
+from robench.running.tasks import Aim
+from robench.running.tuning import Tuner
 from robench.suites.methods import Choice
 from robench.suites.suite import Suite
 from robench.suites.sweeps import Variant
-from robench.training.trainer import GradientRecommender
 
 MAX_CELLS = 200_000
-CHUNKS_OF_VOTES, SMALLEST_CHUNK = 32, 50
-CLEAN_THREAT_KEYS = ("threat.targets", "threat.band")
-BUDGET_KEYS = ("threat.power", "threat.fake_users")  # these have columns of their own
+ThreatAndSet = tuple[Variant[Threat], int]
 
 
 @dataclass(frozen=True)
@@ -38,23 +36,25 @@ class Plan:
 
 def make_plan(suite: Suite, store: Store) -> Plan:
     """Load the data and check the suite against it. No method is trained."""
-    per_recommender = (len(suite.attacks) * len(suite.threats) + 1) * (len(suite.defenses) + 1) + len(suite.certifiers)
-    scenarios = len(suite.datasets) * len(suite.splits) * len(suite.heading.seeds)
-    if (count := scenarios * len(suite.recommenders) * per_recommender) > MAX_CELLS:
-        raise suite.place.error(f"the suite has {count:,} cells, and the limit is {MAX_CELLS:,}: split it up")
+    _check_size(suite)
     datasets = [(source, _load(source, suite)) for source in suite.datasets]
-    cells: list[Cell] = []
-    code = code_digest()
-    for (source, dataset), split, seed in product(datasets, suite.splits, suite.heading.seeds):
-        scenario = Scenario(dataset, seed, split.value, suite.cutoffs)
-        if seed == suite.heading.seeds[0]:
-            _check_protocol(scenario, suite, source.label)
-        for recommender in suite.recommenders:
-            swept = source.swept | split.swept | recommender.swept
-            record = Record(dataset=source.label, recommender=recommender.label, seed=seed, swept=swept)
-            row = _Row(suite, scenario, code, recommender, record)
-            cells += [*row.clean_cells(), *row.attacked_cells(), *row.certified_cells(store)]
+    cells = [
+        cell
+        for (source, dataset), split in product(datasets, suite.splits)
+        for cell in _Matrix(suite, source, dataset, split, VoteChunks(store)).cells()
+    ]
     return Plan(datasets, cells)
+
+
+def _check_size(suite: Suite) -> None:
+    def entrants(choices: list[Choice[Any]]) -> int:
+        return sum(1 + len(choice.candidates) for choice in choices)
+
+    aims = sum(threat.value.target_sets for threat in suite.threats)
+    subjects = entrants(suite.recommenders) * (entrants(suite.defenses) + 1) + len(suite.detectors)
+    per_scenario = subjects * (len(suite.attacks) * aims + 1) + len(suite.recommenders) * len(suite.certifiers)
+    if (count := len(suite.datasets) * len(suite.splits) * len(suite.heading.seeds) * per_scenario) > MAX_CELLS:
+        raise suite.place.error(f"the suite has {count:,} cells, and the limit is {MAX_CELLS:,}: split it up")
 
 
 def _load(source: Choice[DataSource], suite: Suite) -> Dataset:
@@ -62,125 +62,87 @@ def _load(source: Choice[DataSource], suite: Suite) -> Dataset:
         dataset = source.value.load()
     if not isinstance(dataset, Dataset):
         raise source.place.error(f"load returned {type(dataset).__name__}, not a Dataset")
-    for choice in (*suite.recommenders, *suite.attacks, *suite.defenses, *suite.certifiers):
+    for choice in (choice for kind in KINDS for choice in suite.methods()[kind]):
         with choice.called(f"on {source.label}, "):
-            choice.value.check(dataset)
+            for candidate in choice.candidates or [choice]:
+                candidate.value.check(dataset)
     return dataset
 
 
-def _check_protocol(scenario: Scenario, suite: Suite, label: str) -> None:
-    with (suite.place / "split").blamed(f"on {label}, "):
-        train = scenario.split.apply(scenario.dataset, scenario.seed).train
-    with (suite.place / "threat").blamed(f"on {label}, "):
-        for threat in suite.threats:
-            threat.value.check_size(*train.shape)
-        for threat in _distinct_targets(suite):
-            threat.value.choose_targets(scenario.dataset, train, scenario.seed)
-
-
-def _distinct_targets(suite: Suite) -> list[Variant[Threat]]:
-    """The threats, as far as they matter without an attack."""
-    return list(
-        {
-            (threat.value.targets, threat.value.band): Variant(
-                threat.value, {key: value for key, value in threat.swept.items() if key in CLEAN_THREAT_KEYS}
-            )
-            for threat in suite.threats
-        }.values()
-    )
-
-
 @dataclass(frozen=True)
-class _Row:
-    """The cells of one recommender in one scenario."""
+class _Matrix:
+    """The cells of one data set under one split."""
 
     suite: Suite
-    scenario: Scenario
-    code: str
-    recommender: Choice[Recommender]
-    record: Record
+    source: Choice[DataSource]
+    dataset: Dataset
+    split: Variant[Split]
+    chunks: VoteChunks
 
-    def clean_cells(self) -> Iterator[Cell]:
-        trivial = {"ndcg": "most-popular"}
-        if self.recommender.value.predicts_ratings:
-            trivial["rmse"] = "item-mean"
-        for threat, defense in product(_distinct_targets(self.suite), [None, *self.suite.defenses]):
-            task = Evaluate(
-                self.scenario, self.code, self.recommender.value, threat.value, defense.value if defense else None
-            )
-            baselines = {
-                metric: replace(task, recommender=registry.method_class("recommender", name)(), defense=None)  # type: ignore[arg-type]
-                for metric, name in trivial.items()
-            }
-            yield self._or_skipped(CleanCell(self.record, task, baselines), threat, defense=defense)
+    @cached_property
+    def threats(self) -> list[ThreatAndSet]:
+        return [(threat, at) for threat in self.suite.threats for at in range(threat.value.target_sets)]
 
-    def attacked_cells(self) -> Iterator[Cell]:
-        victim, n_users = self.recommender.value, self.scenario.dataset.ratings.n_users
-        for attack, threat, defense in product(self.suite.attacks, self.suite.threats, [None, *self.suite.defenses]):
-            if not (n_fakes := threat.value.n_fakes(n_users)):
-                continue
-            shield = defense.value if defense else None
-            with attack.called():
-                studied = victim if attack.value.studies(victim) else None
-                evaded = shield if shield and attack.value.adapts_to(shield) else None
-            craft = Craft(self.scenario, self.code, attack.value, threat.value, studied, evaded)
-            power = threat.value.power if threat.value.fake_users is None else float(f"{n_fakes / n_users:.6g}")
-            record = self.record.model_copy(update={"power": power, "fake_users": n_fakes})
-            cell = AttackedCell(record, craft, Evaluate(self.scenario, self.code, victim, threat.value, shield))
-            yield self._or_skipped(cell, threat, attack, defense)
+    @cached_property
+    def clean_threats(self) -> list[ThreatAndSet]:
+        """One for each that differs without an attack."""
+        return list({repr((threat_section(each.shown, False), at)): (each, at) for each, at in self.threats}.values())
 
-    def certified_cells(self, store: Store) -> Iterator[Cell]:
-        known: dict[str, set[range]] = {}
+    def cells(self) -> Iterator[Cell]:
+        suite, first = self.suite, self._checked_bench()
+        tuner = Tuner(suite, [first.for_tuning(seed) for seed in suite.tuning.seeds_beside(suite.heading.seeds)])
+        n_users = first.scenario.dataset.ratings.n_users
+        attacks = [(a, t) for a, t in product(suite.attacks, self.threats) if t[0].value.n_fakes(n_users)]
+        defenses = [None, *suite.defenses]
         # Fewest models first, so that larger ensembles build on their chunks.
-        for certifier in sorted(self.suite.certifiers, key=lambda choice: choice.value.models):
-            with certifier.called():
-                ballot = certifier.value.ballot()
-            whole = Vote(self.scenario, self.code, self.recommender.value, ballot, range(certifier.value.models))
-            if whole.series not in known:
-                known[whole.series] = {range(*map(int, key.split("-")[1:])) for key in store.keys(whole.series)}
-            chunks = tuple(replace(whole, models=part) for part in _cover(whole.models, known[whole.series]))
-            for threat in _distinct_targets(self.suite):
-                task = Certify(self.scenario, self.code, certifier.value, threat.value, chunks)
-                yield self._or_skipped(CertifiedCell(self.record, task), threat, certifier=certifier)
+        certifiers = sorted(suite.certifiers, key=lambda choice: choice.value.models)
+        for bench in (replace(first, scenario=replace(first.scenario, seed=seed)) for seed in suite.heading.seeds):
+            for recommender in suite.recommenders:
+                for threat, defense in product(self.clean_threats, defenses):
+                    start = self._start(bench, threat, recommender=recommender, defense=defense)
+                    yield CleanCell(*start, tuner, recommender, defense)
+                for (attack, threat), defense in product(attacks, defenses):
+                    start = self._start(bench, threat, recommender=recommender, attack=attack, defense=defense)
+                    yield AttackedCell(*start, tuner, recommender, defense, attack)
+                for certifier, threat in product(certifiers, self.clean_threats):
+                    start = self._start(bench, threat, recommender=recommender, certifier=certifier)
+                    yield CertifiedCell(*start, tuner, recommender, None, certifier, self.chunks)
+            labelled = [(None, self.clean_threats[0])] * (self.dataset.fraudsters is not None)
+            for detector, (shilling, threat) in product(suite.detectors, [*labelled, *attacks]):
+                yield DetectorCell(*self._start(bench, threat, detector=detector, attack=shilling), detector, shilling)
 
-    def _or_skipped(
-        self,
-        cell: Cell,
-        threat: Variant[Threat],
-        attack: Choice[Attack] | None = None,
-        defense: Choice[Defense] | None = None,
-        certifier: Choice[Certifier] | None = None,
-    ) -> Cell:
-        named = {"attack": attack, "defense": defense, "certifier": certifier}
-        choices: dict[str, Choice[Any]] = {kind: choice for kind, choice in named.items() if choice}
-        swept = self.record.swept | {key: value for key, value in threat.swept.items() if key not in BUDGET_KEYS}
-        for choice in choices.values():
-            swept |= choice.swept
-        fields: dict[str, Any] = {kind: choice.label for kind, choice in choices.items()} | {"swept": swept}
-        if reason := self._why_not([self.recommender, *choices.values()], threat.value):
-            return SkippedCell(cell.record.model_copy(update=fields | {"status": "skipped", "reason": reason}))
-        return replace(cell, record=cell.record.model_copy(update=fields))
+    def _checked_bench(self) -> Bench:
+        suite, circumstances = self.suite, f"on {self.source.label}, "
+        with (suite.place / "split").blamed(circumstances):
+            scenario = Scenario(self.dataset, suite.heading.seeds[0], self.split.value, suite.cutoffs)
+            train = scenario.parts.train
+        with (suite.place / "threat").blamed(circumstances):
+            for threat in (variant.value for variant in suite.threats):
+                threat.check_size(train)
+                scenario.targets(threat, threat.target_sets - 1)
+        return Bench(scenario, code_digest(), tuple(Aim(threat.value, at) for threat, at in self.clean_threats))
 
-    def _why_not(self, choices: list[Choice[Any]], threat: Threat) -> str | None:
-        trainable = isinstance(self.recommender.value, GradientRecommender)
-        for choice in choices:
-            method = choice.value
-            if method.needs_ratings and self.scenario.dataset.ratings.scale.implicit:
-                return f"{choice.label} needs ratings of more than one value, and this log has only interactions"
-            if isinstance(method, Attack) and threat.goal not in method.goals:
-                return f"{choice.label} cannot pursue the goal '{threat.goal}'"
-            if isinstance(method, Defense) and method.needs_gradients and not trainable:
-                return f"{choice.label} changes gradient training, which {self.recommender.label} does not use"
-        return None
-
-
-def _cover(models: range, known: set[range]) -> Iterator[range]:
-    """Consecutive chunks that make up ``models``. Known ones are reused, and new ones become known."""
-    step = max(SMALLEST_CHUNK, -(-len(models) // CHUNKS_OF_VOTES))
-    start = 0
-    while start < models.stop:
-        stops = [chunk.stop for chunk in known if chunk.start == start and chunk.stop <= models.stop]
-        chunk = range(start, max(stops, default=min(start + step, models.stop)))
-        known.add(chunk)
-        yield chunk
-        start = chunk.stop
+    def _start(self, bench: Bench, aimed: ThreatAndSet, **named: Choice[Any] | None) -> tuple[Record, Bench, Aim]:
+        """What every cell begins with. A cell that cannot work has a skipped record."""
+        (threat, target_set), dataset = aimed, bench.scenario.dataset
+        choices = {kind: choice for kind, choice in named.items() if choice}
+        settings: dict[str, Section] = {
+            "dataset": {"digest": self.dataset.digest} | {k.partition(".")[2]: v for k, v in self.source.swept.items()},
+            "split": self.split.shown | {"validation": self.split.value.validation_share},
+            "threat": threat_section(threat.shown, "attack" in choices),
+        } | {kind: choices[kind].settings if kind in choices else {} for kind in KINDS}
+        swept = self.source.swept | self.split.swept
+        swept |= {key: value for key, value in threat.swept.items() if key.partition(".")[2] in settings["threat"]}
+        fields: dict[str, Any] = {"recommender": NONE, "seed": bench.scenario.seed, "target_set": target_set}
+        for kind, choice in choices.items():
+            fields[kind], swept = choice.label, swept | choice.swept
+        if "attack" in choices:
+            n_users = dataset.ratings.n_users
+            fields["fake_users"] = n_fakes = threat.value.n_fakes(n_users)
+            fields["power"] = (
+                threat.value.power if threat.value.fake_users is None else float(f"{n_fakes / n_users:.6g}")
+            )
+        if reason := why_not(list(choices.values()), threat.value, dataset):
+            fields |= {"status": "skipped", "reason": reason}
+        record = Record(dataset=self.source.label, swept=swept, **fields).model_copy(update={"settings": settings})
+        return record, bench, Aim(threat.value, target_set)

@@ -87,6 +87,7 @@ class LocalWorkers(Pool):
     """
 
     def __init__(self, jobs: int, device: str) -> None:
+        warnings.filterwarnings("ignore", "A worker .* memory leak")  # loky's word for one that holds a large data set
         cards = len(cards_for(device)) if device == "auto" else jobs
         self.workers = [_Worker(rank, rank < cards) for rank in range(jobs)]
         self.environment = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")

@@ -10,7 +10,13 @@ def results_of(suite: Suite, plan: Plan, records: list[Record]) -> Results:
     datasets: dict[str, list[DatasetFacts]] = {}
     for source, dataset in plan.datasets:
         ratings = dataset.ratings
-        facts = DatasetFacts(digest=dataset.digest, users=ratings.n_users, items=ratings.n_items, ratings=len(ratings))
+        facts = DatasetFacts(
+            digest=dataset.digest,
+            users=ratings.n_users,
+            items=ratings.n_items,
+            ratings=len(ratings),
+            implicit=ratings.scale.implicit,
+        )
         datasets.setdefault(source.label, []).append(facts)
     split = suite.splits[0].value
     return Results(
@@ -18,12 +24,12 @@ def results_of(suite: Suite, plan: Plan, records: list[Record]) -> Results:
         description=suite.heading.description,
         command=suite.command,
         settings={
-            "threat": shown(suite.threats[0].value, suite.place),
-            "split": shown(split, suite.place) | {"validation": split.validation_share},
+            "threat": suite.threats[0].shown,
+            "split": suite.splits[0].shown | {"validation": split.validation_share},
             "cutoffs": shown(suite.cutoffs, suite.place),
         },
         methods={
-            kind: {choice.label: {"name": choice.name} | shown(choice.value, suite.place) for choice in choices}
+            kind: {choice.label: {"name": choice.name} | choice.shown for choice in choices}
             for kind, choices in suite.methods().items()
         },
         datasets=datasets,

@@ -1,8 +1,9 @@
 """Running a suite."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import cast
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn, TimeRemainingColumn
@@ -16,9 +17,10 @@ from robench.running.keys import plugins_in
 from robench.running.plan import make_plan
 from robench.running.pools import Cluster, LocalWorkers, ThisProcess, default_jobs
 from robench.running.records import results_of
-from robench.running.schedule import Schedule, Steps
+from robench.running.schedule import Schedule
 from robench.running.shipping import handed_over
-from robench.running.store import THIS_RUN, Store
+from robench.running.steps import Steps
+from robench.running.store import THIS_RUN, Outcome, Store
 from robench.running.tasks import Task
 from robench.suites.suite import Suite
 
@@ -46,18 +48,31 @@ class Run:
         """The results of these cells, or of all."""
         cells = self.plan.cells if cells is None else cells
         returned = self._finish((cell.steps() for cell in cells), progress).returned
-        return results_of(self.suite, self.plan, [record for at in range(len(cells)) for record in returned[at]])
+        results = results_of(self.suite, self.plan, [record for at in range(len(cells)) for record in returned[at]])
+        self.failures = {record.reason for record in results.failed}  # a candidate that fails only loses
+        return results
 
     def compute_shard(self, index: int, count: int, *, progress: bool = True) -> None:
         """Every ``count``-th task that needs no other, and the cells that start with those alone. Counting starts at 1.
 
+        Every shard needs all of the tuning, so it starts with its own part and finds the others' in the store.
         Work that would not be stored is left to the last run.
         """
         starts = {cell: _roots(next(cell.steps(), [])) for cell in self.plan.cells}
         lasting = {root.key: root for roots in starts.values() for root in roots if not root.key.startswith(THIS_RUN)}
         own = dict(list(lasting.items())[index - 1 :: count])
-        cells = [cell for cell, roots in starts.items() if all(root.key in own for root in roots)]
+        cells = [cell for cell, roots in starts.items() if not cell.is_tuned and all(root.key in own for root in roots)]
+        cells += [cell for cell in starts if cell.is_tuned][index - 1 :: count]
         self._finish(map(_lasting, [_just(list(own.values())), *(cell.steps() for cell in cells)]), progress)
+
+    def tasks_of(self, cell: Cell) -> Iterator[Task]:
+        """Those that it asks for, as far as their outcomes are stored."""
+        steps, outcomes = cell.steps(), None
+        with suppress(StopIteration):
+            while outcomes is None or all(outcomes):
+                tasks = next(steps) if outcomes is None else steps.send(cast(list[Outcome], outcomes))
+                yield from tasks
+                outcomes = [self.store.get(task.key) for task in tasks]
 
     def schedule(self, all_steps: Iterable[Steps[object]]) -> Schedule:
         schedule = Schedule(self.store, "cpu" if self.scheduler else self.device)

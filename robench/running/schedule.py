@@ -2,23 +2,20 @@
 
 import time
 from collections import defaultdict, deque
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from robench.devices import goes_to_card
 from robench.errors import InputError, explain
 from robench.running.execute import execute
 from robench.running.pools import Lane, Pool, done
+from robench.running.steps import Steps
 from robench.running.store import Outcome, Store
 from robench.running.tasks import Task
-
-T = TypeVar("T")
-Steps = Generator[Sequence[Task], list[Outcome], T]
-"""Work whose later tasks depend on results. It yields tasks, and is sent their outcomes without the arrays."""
 
 
 @dataclass(eq=False)

@@ -18,6 +18,7 @@ from robench.results import Provenance, Status
 LAYOUT = "v2"
 THIS_RUN = "once-"  # starts the keys that do not hold beyond one run
 CHECKSUM_BYTES = 32
+CURVE = "curve "
 
 
 class Outcome(BaseModel):
@@ -28,6 +29,7 @@ class Outcome(BaseModel):
     status: Status = "ok"
     reason: str = ""
     facts: dict[str, Any] = {}
+    curves: dict[str, np.ndarray] = Field(default={}, exclude=True)  # small, and so kept in memory during a run
     arrays: dict[str, np.ndarray] = Field(default={}, exclude=True)
     provenance: Provenance | None = None
 
@@ -41,7 +43,8 @@ class Store:
     def put(self, key: str, outcome: Outcome) -> None:
         archive = io.BytesIO()
         summary = np.frombuffer(outcome.model_dump_json().encode(), dtype=np.uint8)
-        np.savez_compressed(archive, allow_pickle=False, outcome=summary, **outcome.arrays)
+        curves = {CURVE + name: curve for name, curve in outcome.curves.items()}
+        np.savez_compressed(archive, allow_pickle=False, outcome=summary, **outcome.arrays, **curves)
         write_atomically(self._path(key), archive.getvalue() + hashlib.sha256(archive.getvalue()).digest())
 
     def get(self, key: str) -> Outcome | None:
@@ -54,7 +57,9 @@ class Store:
         if hashlib.sha256(archive).digest() != content[-CHECKSUM_BYTES:]:
             return None
         arrays = dict(np.load(io.BytesIO(archive), allow_pickle=False))
-        return Outcome.model_validate_json(arrays.pop("outcome").tobytes()).model_copy(update={"arrays": arrays})
+        outcome = Outcome.model_validate_json(arrays.pop("outcome").tobytes())
+        curves = {name.removeprefix(CURVE): arrays.pop(name) for name in list(arrays) if name.startswith(CURVE)}
+        return outcome.model_copy(update={"arrays": arrays, "curves": curves})
 
     def keys(self, prefix: str) -> list[str]:
         return [path.stem for path in self._path(prefix).parent.glob(f"{prefix}*.npz")]

@@ -6,20 +6,24 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from operator import add
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from robench.contracts.attack import Attack, Profiles
+from robench.contracts.attack import Attack, Known, Profiles
 from robench.contracts.certifier import Ballot, Certifier, Votes
-from robench.contracts.defense import Defense
+from robench.contracts.detector import Detector
 from robench.contracts.recommender import Recommender
+from robench.contracts.system import System
+from robench.evaluation.metrics import at_cutoffs
 from robench.protocol.scenario import Scenario
 from robench.protocol.threat import Threat
 from robench.running.keys import key_of, plugins_in
 from robench.running.store import Outcome
 
 DECIMALS = 6
+STORED_LENGTH = 100  # lists of every length up to this are measured, so that another cut-off costs no fit
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,39 +69,57 @@ class Task(ABC):
 
 def scenario_key(scenario: Scenario) -> str:
     split = scenario.split
-    return key_of(scenario.dataset.digest, scenario.seed, split, split.validation_share)
+    return key_of(scenario.dataset.digest, scenario.seed, split, split.validation_share, scenario.tuning)
+
+
+class Aim(NamedTuple):
+    """A threat with one of its sets of targets."""
+
+    threat: Threat
+    target_set: int = 0
+
+    @property
+    def targeting(self) -> list[object]:
+        """All that the targets depend on, beside the scenario."""
+        return [self.threat.targets, self.threat.band, self.target_set]
+
+    def target_ids(self, scenario: Scenario) -> list[str]:
+        return scenario.dataset.item_ids[scenario.targets(*self)].tolist()
 
 
 @dataclass(frozen=True, eq=False)
 class Craft(Task):
     attack: Attack
-    threat: Threat
-    victim: Recommender | None
-    defense: Defense | None
+    aim: Aim
+    known: Known
 
     @property
     def step_elements(self) -> int:
         return self.attack.step_elements(self.scenario.dataset.ratings)
 
     def inputs(self) -> list[object]:
-        threat = self.threat
+        threat = self.aim.threat
         budget = threat.n_fakes(self.scenario.dataset.ratings.n_users), threat.profile_size
-        return [self.attack, self.victim, self.defense, budget, threat.goal, threat.targets, threat.band]
+        targeting = threat.goal != "degrade" and self.aim.targeting
+        return [self.attack, self.known, budget, threat.goal, targeting]
 
     def compute(self, scenario: Scenario, needed: list[Outcome]) -> Outcome:
-        profiles = scenario.craft(self.attack, self.threat, self.victim, self.defense)
-        arrays = {"items": profiles.items, "values": profiles.values}
-        digest = hashlib.sha256(
-            repr(profiles.items.shape).encode() + b"".join(map(np.ndarray.tobytes, arrays.values()))
-        ).hexdigest()
-        return Outcome(facts={"note": profiles.note, "digest": digest}, arrays=arrays)
+        profiles = scenario.craft_knowing(self.attack, self.aim.threat, self.known, self.aim.target_set)
+        arrays = {name: array for name, array in vars(profiles).items() if isinstance(array, np.ndarray)}
+        digest = hashlib.sha256(repr((profiles.items.shape, profiles.ordered)).encode())
+        for array in arrays.values():
+            digest.update(array.tobytes())
+        return Outcome(
+            facts={"note": profiles.note, "ordered": profiles.ordered, "digest": digest.hexdigest()}, arrays=arrays
+        )
 
 
 @dataclass(frozen=True, eq=False)
 class Evaluate(Task):
-    recommender: Recommender
-    threat: Threat
-    defense: Defense | None = None
+    """One fit of a system, or one look by a detector. Without an attack it serves several aims."""
+
+    subject: System | Detector
+    aims: tuple[Aim, ...]
     craft: Craft | None = None
     profiles: str = ""  # their digest, so that equal profiles are evaluated once, whoever made them and when
 
@@ -110,28 +132,40 @@ class Evaluate(Task):
 
     @property
     def step_elements(self) -> int:
-        ratings = self.scenario.dataset.ratings
-        return (
-            self.defense.step_elements(self.recommender, ratings)
-            if self.defense
-            else self.recommender.step_elements(ratings)
-        )
+        return self.subject.step_elements(self.scenario.dataset.ratings) if isinstance(self.subject, System) else 0
+
+    @property
+    def longer_lists(self) -> list[int]:
+        return [length for length in self.scenario.cutoffs.lengths if length > STORED_LENGTH]
 
     def inputs(self) -> list[object]:
-        poison = self.profiles and (self.profiles, self.threat.tau)
-        return [self.recommender, self.defense, poison, self.threat.targets, self.threat.band, self.scenario.cutoffs]
+        poison = self.profiles and (self.profiles, self.aims[0].threat.tau, self.aims[0].threat.timing)
+        return [self.subject, poison, [aim.targeting for aim in self.aims], self.longer_lists]
 
     def compute(self, scenario: Scenario, needed: list[Outcome]) -> Outcome:
-        profiles = _profiles(needed[0]) if needed else None
-        evaluation = scenario.evaluate(self.recommender, self.threat, profiles, self.defense)
-        facts = {
-            "metrics": _rounded(evaluation.metrics),
-            "anomaly": evaluation.anomaly,
-            "targets": _target_ids(scenario, self.threat),
-        }
-        # Who looks suspicious is worth keeping only for the log as it really is.
-        suspicion = None if profiles else evaluation.suspicion
-        return Outcome(facts=facts, arrays={} if suspicion is None else {"suspicion": suspicion})
+        profiles, threat = profiles_in(needed[0]) if needed else None, self.aims[0].threat
+        if isinstance(self.subject, System):
+            target_sets = [scenario.targets(*aim) for aim in self.aims]
+            lengths = [*range(1, STORED_LENGTH + 1), *self.longer_lists]
+            found = scenario.measure(self.subject, scenario.poisoned(profiles, threat), target_sets, lengths)
+        else:
+            found = scenario.detect(self.subject, threat, profiles)
+        targets = [aim.target_ids(scenario) for aim in self.aims]
+        return Outcome(
+            facts={"detection": found.detection, "anomaly": found.anomaly, "targets": targets},
+            curves={name: curve.round(DECIMALS).astype(np.float32) for name, curve in found.curves.items()},
+            # Who looks suspicious is worth keeping only for the log as it really is.
+            arrays={} if profiles or found.suspicion is None else {"suspicion": found.suspicion},
+        )
+
+    def read(self, outcome: Outcome, aim: Aim) -> Outcome:
+        """Its outcome for one aim, with the facts of a record."""
+        if outcome.status != "ok":
+            return outcome
+        at = [own.targeting for own in self.aims].index(aim.targeting)
+        metrics = at_cutoffs(outcome.curves, self.scenario.cutoffs, at) if outcome.curves else {}
+        facts = {"metrics": _rounded(metrics | outcome.facts["detection"]), "targets": outcome.facts["targets"][at]}
+        return outcome.model_copy(update={"facts": outcome.facts | facts})
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,7 +192,7 @@ class Vote(Task):
 @dataclass(frozen=True, eq=False)
 class Certify(Task):
     certifier: Certifier
-    threat: Threat
+    aim: Aim
     chunks: tuple[Vote, ...]
 
     @property
@@ -166,7 +200,7 @@ class Certify(Task):
         return self.chunks
 
     def inputs(self) -> list[object]:
-        return [self.certifier, self.chunks[0].inputs(), self.threat.targets, self.threat.band]
+        return [self.certifier, self.chunks[0].inputs(), self.aim.targeting]
 
     def gather(self, outcomes: Iterator[Outcome]) -> list[Outcome]:
         """One running total, as the chunks overlap and together are many times its size."""
@@ -174,13 +208,13 @@ class Certify(Task):
 
     def compute(self, scenario: Scenario, needed: list[Outcome]) -> Outcome:
         votes = _votes(needed[0], scenario.dataset.ratings.shape)
-        metrics = scenario.certify(self.certifier, votes, self.threat)
+        metrics = scenario.certify(self.certifier, votes, *self.aim)
         curve = {str(e): _rounded(values) for e, values in sorted(metrics.items())}
-        return Outcome(facts={"curve": curve, "targets": _target_ids(scenario, self.threat)})
+        return Outcome(facts={"curve": curve, "targets": self.aim.target_ids(scenario)})
 
 
-def _profiles(crafted: Outcome) -> Profiles:
-    return Profiles(crafted.arrays["items"], crafted.arrays["values"], crafted.facts["note"])
+def profiles_in(crafted: Outcome) -> Profiles:
+    return Profiles(note=crafted.facts["note"], ordered=crafted.facts["ordered"], **crafted.arrays)
 
 
 def _outcome(votes: Votes) -> Outcome:
@@ -198,7 +232,3 @@ def _votes(chunk: Outcome, shape: tuple[int, int]) -> Votes:
 
 def _rounded(metrics: dict[str, float]) -> dict[str, float]:
     return {name: round(value, DECIMALS) for name, value in metrics.items()}
-
-
-def _target_ids(scenario: Scenario, threat: Threat) -> list[str]:
-    return scenario.dataset.item_ids[scenario.targets(threat)].tolist()

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from robench.errors import InputError
-from robench.results import CELL_COLUMNS, Record, Results
+from robench.results import KINDS, NONE, Record, Results
 from robench.running.run import Run
 from robench.suites.suite import load_suite
 
@@ -37,34 +38,43 @@ def sample_records(
 def verify(
     results: Results, records: list[Record], tolerance: float, device: str, jobs: int | None
 ) -> Iterator[Verdict]:
-    """Compute these records of a shipped suite from scratch."""
+    """Compute these records from scratch, each under the settings that it carries."""
     with TemporaryDirectory() as scratch:
-        try:
-            run = Run(load_suite(results.suite), Path(scratch), device=device, jobs=jobs)
-        except InputError as error:
-            yield from (Verdict(results.suite, record, f"cannot be rerun: {error}") for record in records)
-            return
-        wanted = {_cell_of(record) for record in records}
-        cells = [cell for cell in run.plan.cells if _cell_of(cell.record) in wanted]
-        rerun = run.compute(cells, progress=False)
-    fresh = {(_cell_of(record), record.fake_users): record for record in rerun.records}
-    for record in records:
-        again = fresh.get((_cell_of(record), record.fake_users))
-        if rerun.datasets.get(record.dataset) != results.datasets[record.dataset]:
-            yield Verdict(results.suite, record, "the data differs from that of the published run")
-        else:
-            yield Verdict(results.suite, record, _difference(record, again, tolerance))
+        for record in records:
+            try:
+                run = Run(load_suite(_suite_of(results, record)), Path(scratch), device=device, jobs=jobs)
+            except InputError as error:
+                yield Verdict(results.suite, record, f"cannot be rerun: {error}")
+                continue
+            rerun = run.compute([cell for cell in run.plan.cells if _is_like(cell.record, record)], progress=False)
+            again = next((each for each in rerun.records if each.fake_users == record.fake_users), rerun.records[0])
+            if again.settings["dataset"]["digest"] not in record.settings["dataset"]["digest"]:
+                yield Verdict(results.suite, record, "the data differs from that of the published run")
+            else:
+                yield Verdict(results.suite, record, _difference(record, again, tolerance))
 
 
-def _cell_of(record: Record) -> str:
-    """All of a certificate's records come from one cell."""
-    columns = [getattr(record, column) for column in CELL_COLUMNS if column != "fake_users"]
-    return repr([columns, sorted(record.swept.items())])
+def _suite_of(results: Results, record: Record) -> dict[str, Any]:
+    settings = record.settings
+    source = results.methods["dataset"][record.dataset] | settings["dataset"]
+    suite: dict[str, Any] = {f"{kind}s": [dict(settings[kind])] for kind in KINDS if settings[kind]}
+    if settings["certifier"]:
+        suite["certifiers"][0]["fake_users"] = [record.fake_users]
+    return suite | {
+        "datasets": [{name: value for name, value in source.items() if name != "digest"}],
+        "threat": {"profile_size": "mean", "fake_users": record.fake_users} | settings["threat"],
+        "split": settings["split"],
+        "cutoffs": results.settings["cutoffs"],
+        "seeds": [record.seed],
+    }
 
 
-def _difference(published: Record, again: Record | None, tolerance: float) -> str:
-    if again is None:
-        return "the suite no longer has this cell"
+def _is_like(planned: Record, record: Record) -> bool:
+    has_same_kinds = all((getattr(planned, kind) == NONE) == (getattr(record, kind) == NONE) for kind in KINDS)
+    return has_same_kinds and planned.target_set == record.target_set
+
+
+def _difference(published: Record, again: Record, tolerance: float) -> str:
     if again.status != "ok":
         return f"{again.status}: {again.reason}"
     return "; ".join(

@@ -3,20 +3,23 @@
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import PrivateAttr
 
 from robench import registry
+from robench.contracts.certifier import Certifier
 from robench.contracts.method import Method
+from robench.contracts.parts import ByName
 from robench.contracts.source import DataSource
 from robench.data.dataset import Dataset
 from robench.errors import InputError
 from robench.results import NONE
 from robench.suites.local import beside, class_in_file
-from robench.suites.source import Place, plain_key
+from robench.suites.source import Location, plain_key
 from robench.suites.sweeps import Variant, as_list, known_keys, sweep, validated
 
 M = TypeVar("M", bound=Method, covariant=True)
@@ -26,7 +29,14 @@ M = TypeVar("M", bound=Method, covariant=True)
 class Choice(Variant[M]):
     name: str
     label: str
-    place: Place
+    place: Location
+    candidates: list[Variant[M]]  # to tune among; ``swept`` holds what is tuned
+
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        """As a record has them. A certifier's values of e are the records' own numbers of fake users."""
+        omitted = "fake_users" if isinstance(self.value, Certifier) else None
+        return {"name": self.name} | {key: value for key, value in self.shown.items() if key != omitted}
 
     @contextmanager
     def called(self, circumstances: str = "") -> Iterator[None]:
@@ -44,10 +54,10 @@ class InMemory(DataSource):
         return self._dataset
 
 
-def choices(kind: str, entries: object, place: Place) -> list[Choice[Any]]:
+def choices(kind: str, entries: object, place: Location) -> list[Choice[Any]]:
     found: list[Choice[Any]] = []
     for index, entry in enumerate(as_list(entries)):
-        if kind in ("attack", "defense", "certifier") and (entry is None or _is_text(entry, NONE)):
+        if kind in ("attack", "defense", "certifier", "detector") and (entry is None or _is_text(entry, NONE)):
             continue  # the runs without one are always there
         variants = _variants(kind, entry, place / index)
         if any(other.label == variants[0].label for other in found):
@@ -56,26 +66,64 @@ def choices(kind: str, entries: object, place: Place) -> list[Choice[Any]]:
     return found
 
 
-def _variants(kind: str, entry: object, place: Place) -> list[Choice[Any]]:
+def _variants(kind: str, entry: object, place: Location) -> list[Choice[Any]]:
     is_mapping = isinstance(entry, Mapping) and not hasattr(entry, "tocsr")  # a DOK matrix is a dict too
     parameters: dict[Any, Any] = dict(entry) if is_mapping else {"name": entry}  # type: ignore[call-overload]
-    own = {plain_key(key): parameters.pop(key) for key in list(parameters) if plain_key(key) in ("name", "label")}
+    own = {
+        plain_key(key): parameters.pop(key) for key in list(parameters) if plain_key(key) in ("name", "label", "tune")
+    }
     if own.get("name") is None:
         raise place.error("expected a name, or a mapping such as {name: mf, dim: 32}")
     source = own["name"]
     variants: list[Variant[Any]]
+    tuned: dict[str, Any] = {}
     if kind == "dataset" and not isinstance(source, str | int | float | list | type | Method):
-        name, variants = "data", [Variant(_in_memory(source, parameters, place), {})]
+        name, variants = "data", [Variant(_in_memory(source, parameters, place), {}, {})]
     else:
         with place.blamed():
             name, model = _resolve(kind, source, place.folder)
         preset = {key: getattr(source, key) for key in source.model_fields_set} if isinstance(source, Method) else {}
+        given = known_keys(parameters, model.model_fields, place)
+        tuned = _tuned(kind, known_keys(own.get("tune"), model.model_fields, place / "tune"), given, place / "tune")
+        with place.blamed():
+            given = {key: _with_local_parts(model, key, value, place.folder) for key, value in (given | tuned).items()}
         with beside([model]):
-            variants = sweep(model, preset | known_keys(parameters, model.model_fields, place), kind, place)
+            variants = sweep(model, preset | given, kind, place)
     label = name if own.get("label") is None else own["label"]
     if not isinstance(label, str | int | float) or str(label).strip() in ("", NONE):
         raise (place / "label").error(f"a label must be some text other than '{NONE}'")
-    return [Choice(variant.value, variant.swept, name, str(label), place) for variant in variants]
+    by_sweep: dict[str, tuple[dict[str, Any], list[Variant[Any]]]] = {}
+    for variant in variants:
+        chosen = {f"{kind}.{key}": variant.shown[key] for key in tuned}
+        swept = {key: value for key, value in variant.swept.items() if key not in chosen}
+        by_sweep.setdefault(repr(swept), (swept, []))[1].append(replace(variant, swept=chosen))
+    return [
+        Choice(first.value, swept, first.shown, name, str(label), place, [first, *rest] if tuned else [])
+        for swept, (first, *rest) in by_sweep.values()
+    ]
+
+
+def _tuned(kind: str, candidates: dict[str, Any], given: dict[str, Any], place: Location) -> dict[str, Any]:
+    if candidates and kind not in ("recommender", "defense"):
+        raise place.error("only recommenders and defenses are tuned. A list in place of a value sweeps it")
+    for key in candidates.keys() & given.keys():
+        raise (place / key).error("it has a value too: give it one value, or candidates")
+    return {key: {"sweep": as_list(values)} for key, values in candidates.items()}
+
+
+def _with_local_parts(model: type[Method], key: str, value: Any, folder: Path) -> Any:
+    """A parameter that is a method may name a class in a local file too."""
+    part = next((mark for mark in model.model_fields[key].metadata if isinstance(mark, ByName)), None)
+    if part and isinstance(value, str):
+        return _resolve(part.kind, value, folder)[1]
+    if part and isinstance(value, Mapping):
+        return {
+            name: _with_local_parts(model, key, each, folder) if name in ("name", "sweep") else each
+            for name, each in value.items()
+        }
+    return (
+        [_with_local_parts(model, key, each, folder) for each in value] if part and isinstance(value, list) else value
+    )
 
 
 def _resolve(kind: str, source: object, folder: Path) -> tuple[str, type[Method]]:
@@ -87,14 +135,10 @@ def _resolve(kind: str, source: object, folder: Path) -> tuple[str, type[Method]
             return (name if "/" in name else registry.find(kind, name).entry.name), registry.method_class(kind, name)
         source = class_in_file(folder / Path(local[1]).expanduser(), local[2])
     model = registry.checked_class(kind, type(source) if isinstance(source, Method) else source)
-    target = f"{model.__module__}:{model.__name__}"
-    registered = [offer.entry.name for offer in registry.catalogue().offers if offer.entry.target == target]
-    return next(
-        iter(registered), re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "-", model.__name__).lower()
-    ), model
+    return registry.name_of(model), model
 
 
-def _in_memory(data: object, options: dict[str, Any], place: Place) -> InMemory:
+def _in_memory(data: object, options: dict[str, Any], place: Location) -> InMemory:
     from robench.reading import ReadOptions, as_dataset
 
     if isinstance(data, Dataset) and options:

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from tabulate import tabulate
 
 from robench import registry
-from robench.suites.suite import REQUIRED, SETTINGS, Heading
+from robench.suites.suite import SETTINGS, Heading
 
 Schema = dict[str, Any]
 LOCAL_FILE = {"type": "string", "pattern": r"\.py:\w+$", "description": "A class in a local file"}
@@ -45,7 +45,8 @@ def suite_schema() -> Schema:
         "title": "robench suite",
         "type": "object",
         "properties": properties,
-        "required": list(REQUIRED),
+        "required": ["datasets"],
+        "anyOf": [{"required": ["recommenders"]}, {"required": ["detectors"]}],
         "additionalProperties": False,
         "$defs": definitions,
     }
@@ -59,6 +60,8 @@ def _forms(offer: registry.Offer, definitions: Schema) -> list[Schema]:
     except registry.BrokenPlugin:
         return [name]
     mapping["properties"] |= {"name": name, "label": {"type": "string", "description": "Its name in the results"}}
+    if offer.kind in ("recommender", "defense"):
+        mapping["properties"]["tune"] = {"type": "object", "description": "Candidates for its parameters"}
     mapping["required"].append("name")
     return [name, mapping]
 

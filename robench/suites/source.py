@@ -46,7 +46,7 @@ class _Dumper(yaml.SafeDumper):
 
 
 @dataclass(frozen=True)
-class Place:
+class Location:
     """A position in a suite."""
 
     file: str = "the suite"
@@ -82,7 +82,7 @@ def plain_key(key: object) -> str:
     return re.sub(r"[- ]", "_", str(key).strip().lower())
 
 
-def read_yaml(path: Path) -> tuple[Any, Place]:
+def read_yaml(path: Path) -> tuple[Any, Location]:
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is over 1 MB, too large for a suite. For a ratings file, use: robench audit FILE")
     content = path.read_bytes()
@@ -91,7 +91,7 @@ def read_yaml(path: Path) -> tuple[Any, Place]:
         node = loader.get_single_node()
         if node and _expanded_size(node, {}) > 2 * MAX_BYTES:
             raise ValueError("its aliases expand to over 2 MB, too large for a suite")
-        return node and loader.construct_document(node), Place(str(path), path.parent.absolute(), node)
+        return node and loader.construct_document(node), Location(str(path), path.parent.absolute(), node)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         hint = "".join(f"; {advice}" for mark, advice in LOOK_ALIKES.items() if mark.encode() in content)

@@ -12,22 +12,24 @@ from pydantic import ConfigDict, Field, NonNegativeInt
 from robench.contracts.attack import Attack
 from robench.contracts.certifier import Certifier
 from robench.contracts.defense import Defense
+from robench.contracts.detector import Detector
 from robench.contracts.method import Parameters
 from robench.contracts.recommender import Recommender
 from robench.contracts.source import DataSource
-from robench.evaluation.metrics import Cutoffs
+from robench.errors import suggest
+from robench.evaluation.metrics import ACCURACY, Cutoffs
 from robench.protocol.split import Split
 from robench.protocol.threat import Threat
+from robench.protocol.tuning import Tuning
 from robench.registry import CONTRACTS
 from robench.suites.local import forget_local_files
 from robench.suites.methods import Choice, choices
 from robench.suites.shipped import find_suite
-from robench.suites.source import Place, read_yaml
+from robench.suites.source import Location, read_yaml
 from robench.suites.sweeps import Variant, as_list, known_keys, sweep, validated
 
 SuiteSource = str | Path | Mapping[str, Any]
-SETTINGS: dict[str, type[Parameters]] = {"threat": Threat, "split": Split, "cutoffs": Cutoffs}
-REQUIRED = ("datasets", "recommenders")
+SETTINGS: dict[str, type[Parameters]] = {"threat": Threat, "split": Split, "cutoffs": Cutoffs, "tuning": Tuning}
 
 
 class Heading(Parameters):
@@ -46,15 +48,17 @@ class Suite:
     heading: Heading
     command: str
     file: Path | None  # None for a shipped suite or a mapping
-    place: Place
+    place: Location
     datasets: list[Choice[DataSource]]
     recommenders: list[Choice[Recommender]]
     attacks: list[Choice[Attack]]
     defenses: list[Choice[Defense]]
     certifiers: list[Choice[Certifier]]
+    detectors: list[Choice[Detector]]
     threats: list[Variant[Threat]]
     splits: list[Variant[Split]]
     cutoffs: Cutoffs
+    tuning: Tuning
 
     def identity(self, folder: Path) -> str:
         """What tells it from other suites, as seen from a folder of results. It survives edits, and moving both."""
@@ -70,13 +74,13 @@ def load_suite(source: SuiteSource) -> Suite:
     """Read and check a shipped suite's name, a YAML file or a mapping."""
     forget_local_files()
     if isinstance(source, Mapping):
-        return _parse(source, Place(), "suite", "robench.run(suite)", None)
+        return _parse(source, Location(), "suite", "robench.run(suite)", None)
     path = find_suite(source)
     file = path.resolve() if Path(source).expanduser().is_file() else None
     return _parse(*read_yaml(path), path.stem, f"robench run {shlex.quote(str(source))}", file)
 
 
-def _parse(content: object, place: Place, default_name: str, command: str, file: Path | None) -> Suite:
+def _parse(content: object, place: Location, default_name: str, command: str, file: Path | None) -> Suite:
     given = known_keys(content, [*(f"{kind}s" for kind in CONTRACTS), *SETTINGS, *Heading.model_fields], place)
     heading = {key: value for key, value in given.items() if key in Heading.model_fields and value is not None}
     if "seeds" in heading:
@@ -84,13 +88,10 @@ def _parse(content: object, place: Place, default_name: str, command: str, file:
     checked = validated(Heading, {"name": default_name} | heading, place)
     if len(set(checked.seeds)) < len(checked.seeds):
         raise (place / "seeds").error("a seed is listed twice")
-    for key in REQUIRED:
+    for key in ("datasets", "detectors" if given.get("detectors") else "recommenders"):
         if not as_list(given.get(key)):
             raise (place / key).error("a suite needs at least one; `robench list` shows the names")
-    cutoffs, *others = sweep(Cutoffs, given.get("cutoffs"), "cutoffs", place / "cutoffs")
-    if others:
-        raise (place / "cutoffs").error("list the cut-offs instead of sweeping them")
-    return Suite(
+    suite = Suite(
         checked,
         command,
         file,
@@ -98,5 +99,29 @@ def _parse(content: object, place: Place, default_name: str, command: str, file:
         **{f"{kind}s": choices(kind, given.get(f"{kind}s"), place / f"{kind}s") for kind in CONTRACTS},
         threats=sweep(Threat, given.get("threat"), "threat", place / "threat"),
         splits=sweep(Split, given.get("split"), "split", place / "split"),
-        cutoffs=cutoffs.value,
+        cutoffs=_unswept(Cutoffs, given, "cutoffs", place),
+        tuning=_unswept(Tuning, given, "tuning", place),
     )
+    _check_tuning(suite)
+    return suite
+
+
+def _unswept(model: type[Parameters], given: dict[str, Any], key: str, place: Location) -> Any:
+    first, *others = sweep(model, given.get(key), key, place / key)
+    if others:
+        raise (place / key).error("these settings cannot be swept")
+    return first.value
+
+
+def _check_tuning(suite: Suite) -> None:
+    tuning, place = suite.tuning, suite.place / "tuning"
+    if shared := set(tuning.seeds) & set(suite.heading.seeds):
+        raise (place / "seeds").error(f"seed {min(shared)} is reported too: tune on other seeds")
+    measured = ["rmse", *(f"{name}@{length}" for name in ACCURACY for length in suite.cutoffs.accuracy)]
+    if tuning.metric and tuning.metric not in measured:
+        raise (place / "metric").error(
+            f"it must be a measure of accuracy under `cutoffs`; {suggest(tuning.metric, measured)}"
+        )
+    for defense in suite.defenses:
+        if defense.candidates and not suite.attacks:
+            raise (defense.place / "tune").error("a defense is tuned against the suite's attacks, and there is none")

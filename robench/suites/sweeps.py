@@ -12,12 +12,13 @@ from typing import Annotated, Any, Generic, TypeVar, Union, get_args, get_origin
 import numpy as np
 from pydantic import BaseModel, ValidationError
 
-from robench.contracts.method import Parameters
+from robench.contracts.method import Method, Parameters
 from robench.errors import suggest
-from robench.suites.source import Place, plain_key
+from robench.suites.source import Location, plain_key
 
 MAX_VARIANTS = 10_000
 Listed = list | tuple | range | np.ndarray
+LIST_TAKERS = (list, tuple, set, frozenset, BaseModel)
 P = TypeVar("P", bound=Parameters, covariant=True)
 
 
@@ -25,9 +26,10 @@ P = TypeVar("P", bound=Parameters, covariant=True)
 class Variant(Generic[P]):
     value: P
     swept: dict[str, Any]  # by keys such as "threat.tau"
+    shown: dict[str, Any]  # all of its parameters, as results record them
 
 
-def known_keys(given: object, valid: Collection[str], place: Place) -> dict[str, Any]:
+def known_keys(given: object, valid: Collection[str], place: Location) -> dict[str, Any]:
     """The mapping under its proper keys, in whatever letter case they were written."""
     if given is None:
         return {}
@@ -52,7 +54,7 @@ def as_list(value: object) -> list[Any]:
     return [] if value is None else list(value) if isinstance(value, Listed) else [value]
 
 
-def sweep(model: type[P], given: object, kind: str, place: Place) -> list[Variant[P]]:
+def sweep(model: type[P], given: object, kind: str, place: Location) -> list[Variant[P]]:
     """Every combination. A list sweeps a parameter, unless that takes a list itself: then write ``{sweep: [...]}``."""
     fixed = known_keys(given, model.model_fields, place)
     axes = {}
@@ -60,7 +62,7 @@ def sweep(model: type[P], given: object, kind: str, place: Place) -> list[Varian
         annotation = model.model_fields[key].annotation
         if isinstance(value, Mapping) and list(value) == ["sweep"]:
             axes[key] = _axis(value["sweep"], place / key)
-        elif _allows(annotation, (list, tuple, set, frozenset, BaseModel)) or annotation is Any:
+        elif annotation is Any or (_allows(annotation, LIST_TAKERS) and not _allows(annotation, (Method,))):
             fixed[key] = as_list(value) if get_origin(annotation) in (list, tuple) else value
         elif isinstance(value, Listed):
             axes[key] = _axis(value, place / key)
@@ -70,12 +72,13 @@ def sweep(model: type[P], given: object, kind: str, place: Place) -> list[Varian
     variants = {}
     for values in product(*axes.values()):
         chosen = validated(model, fixed | dict(zip(axes, values, strict=True)), place)
-        swept = {f"{kind}.{key}": value for key, value in shown(chosen, place).items() if key in varied}
-        variants[repr(swept)] = Variant(chosen, swept)
+        parameters = shown(chosen, place)
+        swept = {f"{kind}.{key}": value for key, value in parameters.items() if key in varied}
+        variants[repr(swept)] = Variant(chosen, swept, parameters)
     return list(variants.values())
 
 
-def validated(model: type[P], values: dict[str, Any], place: Place) -> P:
+def validated(model: type[P], values: dict[str, Any], place: Location) -> P:
     for key, value in values.items():
         if _allows(model.model_fields[key].annotation, (Path,)) and isinstance(value, str | Path):
             values[key] = place.folder / Path(value).expanduser()
@@ -96,7 +99,7 @@ def validated(model: type[P], values: dict[str, Any], place: Place) -> P:
         raise (place / str(error["loc"][0])).error(f"{message[0].lower()}{message[1:]}{got}") from None
 
 
-def shown(parameters: Parameters, place: Place) -> dict[str, Any]:
+def shown(parameters: Parameters, place: Location) -> dict[str, Any]:
     """Parameters as results record them: paths stay relative, as results travel to other machines."""
     paths = {
         key: str(value.relative_to(place.folder) if value.is_relative_to(place.folder) else value)
@@ -110,7 +113,7 @@ def _key_of(failure: ValidationError) -> str:
     return str(next(iter(failure.errors()[0]["loc"]), ""))
 
 
-def _axis(values: object, place: Place) -> list[Any]:
+def _axis(values: object, place: Location) -> list[Any]:
     if not (listed := as_list(values)):
         raise place.error("the list is empty")
     if any(isinstance(value, str) and re.fullmatch(r"0\d+", value) for value in listed) and 0 in listed:

@@ -2,17 +2,43 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import NamedTuple, Self
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import softplus
 
 from robench.contracts.recommender import TrainingData
+from robench.contracts.white_box import SoftRatings
 from robench.data.ratings import Ratings
+
+NEGATIVES = 32  # evenly spread items, against which a soft rating is ranked
+
+
+class Examples(Protocol):
+    """A batch, of whatever type its network likes. It says whose each example is, which lets a defense weight it."""
+
+    @property
+    def users(self) -> Tensor: ...
+
+
+Columns = TypeVar("Columns", bound=tuple[Tensor, ...])
+
+
+def in_batches(examples: Columns, size: int | None) -> Iterator[Columns]:
+    """A named tuple of aligned columns, as shuffled batches of nearly equal size, at most ``size``."""
+    count = len(examples[0])
+    if size is None or size >= count:
+        yield examples
+        return
+    order = torch.randperm(count, device=examples[0].device)
+    parts = [column.index_select(0, order).tensor_split(-(-count // size)) for column in examples]
+    yield from (type(examples)(*columns) for columns in zip(*parts, strict=True))
 
 
 class Batch(NamedTuple):
-    """Examples as aligned columns. Each belongs to one user, which lets a defense weight it."""
+    """Ratings as examples."""
 
     users: Tensor
     items: Tensor
@@ -24,14 +50,7 @@ class Batch(NamedTuple):
         return cls(users, items, data.tensor(ratings.values))
 
     def split(self, size: int | None) -> Iterator["Batch"]:
-        """Shuffled batches of nearly equal size, at most ``size``."""
-        count = len(self.users)
-        if size is None or size >= count:
-            yield self
-            return
-        order = torch.randperm(count, device=self.users.device)
-        parts = [column.index_select(0, order).tensor_split(-(-count // size)) for column in self]
-        yield from map(Batch._make, zip(*parts, strict=True))
+        return in_batches(self, size)
 
 
 class Network(nn.Module, ABC):
@@ -41,13 +60,13 @@ class Network(nn.Module, ABC):
         super().__init__()
         self.ratings = Batch.of(data.train, data)
 
-    def batches(self, size: int | None) -> Iterator[Batch]:
-        """One epoch. Override it to sample negatives, or to make examples of something other than ratings."""
+    def batches(self, size: int | None) -> Iterator[Examples]:
+        """One epoch. Override it to sample negatives, or to make examples of your own type."""
         return self.ratings.split(size)
 
     @abstractmethod
-    def forward(self, batch: Batch) -> Tensor:
-        """The loss of each example."""
+    def forward(self, batch: Any) -> Tensor:
+        """The loss of each example in one of this network's batches."""
 
     def penalty(self) -> Tensor | float:
         """The regulariser, on the scale of the mean loss."""
@@ -56,6 +75,32 @@ class Network(nn.Module, ABC):
     @abstractmethod
     def scores(self, users: Tensor) -> Tensor:
         """Scores of shape (users, items)."""
+
+    def embeddings(self) -> tuple[Tensor, Tensor] | None:
+        """The vectors of all users and of all items, if the scores are their products, give or take a bias."""
+        return None
+
+    def soft_loss(self, fakes: SoftRatings) -> Tensor:
+        """For white-box attacks: the summed loss that these ratings add. With examples of its own, BPR's."""
+        if type(self).batches is Network.batches:
+            return (fakes.weights * self(Batch(fakes.users, fakes.items, fakes.values))).sum()
+        users, rows = fakes.users.unique(return_inverse=True)
+        scores = self.scores(users)
+        others = scores[:, :: 1 + scores.shape[1] // NEGATIVES]
+        return (fakes.weights * softplus(others[rows] - scores[rows, fakes.items, None]).mean(1)).sum()
+
+    def reading(self, fakes: SoftRatings) -> AbstractContextManager[None]:
+        """For white-box attacks: whatever else is derived from the log, derive it from these fake ratings meanwhile."""
+        return nullcontext()
+
+    @contextmanager
+    def replacing(self, **attributes: Any) -> Iterator[None]:
+        usual = {name: vars(self)[name] for name in attributes}
+        vars(self).update(attributes)
+        try:
+            yield
+        finally:
+            vars(self).update(usual)
 
     def user_embeddings(self, users: Tensor) -> Tensor | None:
         """What a detector should read, if the network describes users by their behaviour."""
@@ -67,7 +112,7 @@ class Objective(nn.Module):
 
     learning_rate = 0.01
 
-    def forward(self, network: Network, batch: Batch) -> Tensor:
+    def forward(self, network: Network, batch: Examples) -> Tensor:
         return network(batch).mean() + network.penalty()
 
     def includes(self, own: "Objective") -> bool:
@@ -79,7 +124,7 @@ class Objective(nn.Module):
         return [{"params": parameters, "lr": self.learning_rate}] if parameters else []
 
     def end_epoch(self, network: Network, progress: float) -> None:
-        """Called in evaluation mode and without gradients, with the share of the epochs that is done."""
+        """Called in evaluation mode and without gradients, with the progress of training from 0 to 1."""
 
     def suspicion(self, network: Network) -> Tensor | None:
         """Each user's anomaly score, if there is a detector. It is asked for after each ``end_epoch``."""

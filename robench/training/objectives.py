@@ -1,11 +1,9 @@
 """Training under a defense's objective without losing the recommender's own."""
 
-from collections.abc import Callable
-
 import torch
 from torch import Tensor, nn
 
-from robench.training.network import Batch, Network, Objective
+from robench.training.network import Examples, Network, Objective
 
 
 class Defended(Objective):
@@ -20,12 +18,12 @@ class Defended(Objective):
         super().__init__()
         self.defense, self.own = defense, own
 
-    def forward(self, network: Network, batch: Batch) -> Tensor:
-        total, losses = _watched(self.defense, network, batch, lambda losses: losses)
+    def forward(self, network: Network, batch: Examples) -> Tensor:
+        total, losses = reweighted(self.defense, network, batch, 1.0)
         weights: Tensor | float = 1.0
         if losses is not None:
             weights = len(losses) * torch.autograd.grad(total, losses, retain_graph=True, materialize_grads=True)[0]
-        own_total, weighted = _watched(self.own, network, batch, lambda losses: weights * losses)
+        own_total, weighted = reweighted(self.own, network, batch, weights)
         plain = (weights * network(batch) if weighted is None else weighted).mean() + network.penalty()
         return total + own_total - plain
 
@@ -41,16 +39,16 @@ class Defended(Objective):
         return self.own.suspicion(network) if found is None else found
 
 
-def _watched(
-    objective: Objective, network: Network, batch: Batch, change: Callable[[Tensor], Tensor]
+def reweighted(
+    objective: Objective, network: Network, batch: Examples, weights: Tensor | float
 ) -> tuple[Tensor, Tensor | None]:
-    """The objective's total with the network's losses on this batch changed, and the first such losses that it took."""
+    """The objective's total with the network's losses on this batch weighted, the first such losses that it took."""
     taken: list[Tensor] = []
 
-    def watch(_network: nn.Module, inputs: tuple[Batch], losses: Tensor) -> Tensor:
+    def watch(_network: nn.Module, inputs: tuple[Examples], losses: Tensor) -> Tensor:
         if inputs[0] is not batch or not losses.requires_grad:
             return losses
-        taken.append(change(losses))
+        taken.append(weights * losses)
         return taken[-1]
 
     with network.register_forward_hook(watch):

@@ -4,18 +4,23 @@ import math
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
 from pydantic import PositiveFloat, PositiveInt
 
 from robench.contracts.recommender import Model, Recommender, TrainingData
+from robench.contracts.white_box import Hypergradient, WhiteBox
 from robench.data.ratings import Ratings
 from robench.devices import require_memory
 from robench.errors import MethodError
 from robench.seeds import derive_seed, seeded
+from robench.training.hypergradients import TrainedWhiteBox
 from robench.training.network import Network, Objective
 from robench.training.objectives import Defended
+from robench.training.soft_loss import SoftLoss
+from robench.training.stopping import Schedule
 
 USUAL_DIM = 64
 ObjectiveFactory = Callable[[Network, TrainingData], Objective]
@@ -30,12 +35,19 @@ class TrainedModel(Model):
 class GradientRecommender(Recommender):
     """A recommender that only builds a ``Network``, and so works with every defense that changes training."""
 
-    epochs: PositiveInt = 30
-    """Passes over the training data."""
+    reads_log: ClassVar[bool] = False
+    """True if its scores read other users' ratings directly, as in a graph, and not only through trained weights."""
+
+    epochs: PositiveInt | None = None
+    """Passes over the training data. Null stops on validation data, or follows a fixed schedule if there is none."""
     learning_rate: PositiveFloat = 0.01
     """The optimiser's largest step size."""
     batch_size: PositiveInt | None = None
     """Examples per step, or null for all of them."""
+
+    def defaults_for(self, ratings: Ratings) -> dict[str, Any]:
+        """``epochs`` here is the fixed schedule."""
+        return {"epochs": 30}
 
     @abstractmethod
     def build(self, data: TrainingData) -> Network:
@@ -59,20 +71,28 @@ class GradientRecommender(Recommender):
     def fit(self, data: TrainingData) -> Model:
         return train(self, data)
 
+    def white_box(self, data: TrainingData, model: Model, n_real: int, method: Hypergradient) -> WhiteBox:
+        if not isinstance(model, TrainedModel):
+            model = train(self.warm_started(model), data)
+        return TrainedWhiteBox(SoftLoss(model.network, model.objective, data, n_real, self.reads_log), method)
+
 
 def train(
     recommender: GradientRecommender, data: TrainingData, make_objective: ObjectiveFactory | None = None
 ) -> TrainedModel:
     """Fit a recommender under its own objective, and a defense's if there is one."""
+    recipe = recommender.suited_to(data.train)
     with seeded(data.seed, data.device):
         with torch.device(data.device):
-            network = recommender.build(data)
-            objective = _objective(recommender, network, data, make_objective)
+            network = recipe.build(data)
+            objective = _objective(recipe, network, data, make_objective)
         weight_bytes = sum(weights.nbytes for weights in network.parameters())
-        require_memory(3 * weight_bytes, "training this model", data.device)  # gradients and Adam's two moments
-        history = _descend(recommender, network, objective, data.device)
+        require_memory(4 * weight_bytes, "training this model", data.device)  # gradients, two moments and the best
+        weights = network.state_dict(prefix="network.") | objective.state_dict(prefix="objective.")
+        schedule = Schedule.of(recommender, "epochs", data, network.scores, weights)
+        history = _descend(recipe, network, objective, schedule)
     suspicion = history[-1] if history else None
-    return TrainedModel(network.scores, suspicion, history, network=network, objective=objective)
+    return TrainedModel(network.scores, suspicion, history, weights, network=network, objective=objective)
 
 
 def _objective(
@@ -87,33 +107,34 @@ def _objective(
 
 
 def _descend(
-    recommender: GradientRecommender, network: Network, objective: Objective, device: torch.device
+    recipe: GradientRecommender, network: Network, objective: Objective, schedule: Schedule
 ) -> list[np.ndarray]:
-    optimizers = [recommender.optimizer(network)]
+    optimizers = [recipe.optimizer(network)]
     if groups := objective.parameter_groups():
         optimizers.append(torch.optim.Adam(groups, fused=True))
-    peak_rates = [(group, group["lr"]) for optimizer in optimizers for group in optimizer.param_groups]
+    peak_rates = [(group, schedule.rate * group["lr"]) for optimizer in optimizers for group in optimizer.param_groups]
     history = []
-    total_loss = torch.zeros((), device=device)
-    for epoch in range(recommender.epochs):
+    while not schedule.done:
         for group, peak in peak_rates:
-            group["lr"] = peak * recommender.schedule(epoch / recommender.epochs)
+            group["lr"] = peak * recipe.schedule(schedule.progress)
         network.train()
         objective.train()
-        for batch in network.batches(recommender.batch_size):
+        total_loss: Any = 0.0
+        for batch in network.batches(recipe.batch_size):
             loss = objective(network, batch)
             loss.backward()
             for optimizer in optimizers:
                 optimizer.step()
                 optimizer.zero_grad()
             total_loss += loss.detach()
+        if not math.isfinite(total_loss):
+            raise MethodError(f"the training loss diverged by epoch {schedule.epoch + 1}: try a lower learning_rate")
         network.eval()
         objective.eval()
         with torch.no_grad():
-            objective.end_epoch(network, (epoch + 1) / recommender.epochs)
+            schedule.advance()
+            network.eval()  # its weights may have gone back, so it must drop what it has cached
+            objective.end_epoch(network, schedule.progress)
             if (suspicion := objective.suspicion(network)) is not None:
                 history.append(suspicion.clone())
-        # Reading the loss waits for a GPU, so it is done now and then.
-        if (epoch % 10 == 9 or epoch + 1 == recommender.epochs) and not math.isfinite(total_loss.item()):
-            raise MethodError(f"the training loss diverged by epoch {epoch + 1}: try a lower learning_rate")
     return [scores.cpu().numpy() for scores in history]

@@ -7,7 +7,7 @@ import pytest
 import robench
 from robench import InputError
 from robench.audit.audit import audit_file
-from robench.audit.settings import OPTIMISED_ATTACK, Settings
+from robench.audit.plan import OPTIMISED_ATTACK, AuditPlan
 from robench.reading import ReadOptions
 from robench.reports import render_document
 from robench.suites.suite import load_suite
@@ -49,14 +49,14 @@ def test_the_report_speaks_in_the_users_ids_and_finds_a_planted_ring(audited):
     text = render_document(report, "terminal")
     assert not findings.failures
     assert "separator: semicolon" in text
-    assert all(f"The {band} item {item}," in text for band, item in findings.settings.targets.items())
+    assert all(f"The {band} item {item}," in text for band, item in findings.plan.targets.items())
     assert all(f"{name} " in text for name in RING)  # among 20 suspects of 162 accounts
     assert "<b>ring" not in (findings.folder / "index.html").read_text()
 
 
 def test_more_fakes_reach_more_lists(audited):
     findings, _ = audited
-    reach = findings.reach(findings.settings.targets["cold"])
+    reach = findings.reach(findings.plan.targets["cold"])
     assert list(reach) == [0, 1, 3, 10, 30]
     assert reach[30] > reach[0] + 0.1
 
@@ -94,5 +94,5 @@ def test_a_log_too_small_for_top_10_lists_is_refused(tmp_path):
 
 @pytest.mark.parametrize("users", [500, 5000])
 def test_each_user_is_sampled_as_often_whatever_the_size_of_the_log(users):
-    (pore,) = Settings(synthetic(users, 200), {}, None).certificate_suite()["certifiers"]
+    (pore,) = AuditPlan(synthetic(users, 200), {}, None).certificate_suite()["certifiers"]
     assert pore["models"] * pore["sample_users"] / users == pytest.approx(2000, rel=0.02)

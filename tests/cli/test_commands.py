@@ -58,11 +58,19 @@ def test_asking_for_cuda_where_there_is_none_is_an_error(cli):
 
 def test_everything_that_is_listed_can_be_described(cli):
     listed = json.loads(cli("list", "--json")[1])
-    assert {entry["kind"] for entry in listed} == {"recommender", "attack", "defense", "certifier", "dataset", "suite"}
+    assert {entry["kind"] for entry in listed} == {
+        "recommender",
+        "attack",
+        "defense",
+        "certifier",
+        "detector",
+        "dataset",
+        "suite",
+    }
     for entry in listed:
         status, out, _ = cli("describe", entry["name"])
         assert (status, entry["summary"] in out) == (0, True)
-    assert re.search(r"epochs +60 +Passes over", cli("describe", "mf")[1])
+    assert re.search(r"epochs +null +Passes over", cli("describe", "mf")[1])
 
 
 def test_verify_reports_a_published_cell_that_no_longer_matches(cli, tmp_path):
@@ -111,3 +119,12 @@ def imported_by(folder):
 def test_the_core_imports_no_plugin_and_plugins_import_only_the_public_api():
     assert not {name for name in imported_by("robench") if name.startswith("robench_")}
     assert {name for name in imported_by("plugins") if name.startswith("robench.")} <= {"robench.reading"}
+
+
+def test_the_layers_keep_apart():
+    def reaches(folder, *others):
+        return {name for name in imported_by(folder) if name.startswith(others)}
+
+    assert not reaches("robench/running", "robench.reports", "robench.analysis")
+    assert not reaches("robench/analysis", "robench.reports", "matplotlib")
+    assert not reaches("plugins/robench_plugins/attacks", "robench_plugins.recommenders", "robench_plugins.defenses")

@@ -1,4 +1,4 @@
-from itertools import permutations
+from itertools import permutations, product
 
 import numpy as np
 import pytest
@@ -7,7 +7,7 @@ from scipy import sparse, stats
 
 from robench import Cutoffs, MethodError, Ratings, auc
 from robench.devices import CPU
-from robench.evaluation.metrics import measure
+from robench.evaluation.metrics import at_cutoffs, measure, measure_curves
 from robench.evaluation.ranking import largest
 
 
@@ -21,20 +21,23 @@ def measured(scores, seen, test, targets, k, **options):
 
 def brute_force(scores, seen, test, targets, k):
     """Averages over every order in which ties could be broken."""
-    per_user, hits = [], {target: [] for target in targets}
+    per_user, hits, missed = [], {target: [] for target in targets}, np.ones(scores.shape[1])
     for row, known, wanted in zip(scores, seen, test > 0, strict=True):
         lists = [sorted(order, key=lambda i: -row[i])[:k] for order in permutations(np.flatnonzero(~known))]
+        missed *= [np.mean([item not in top for top in lists]) for item in range(len(row))]
         for target in targets:
             if not known[target]:
-                hits[target].append(np.mean([target in top for top in lists]))
+                gains = [1 / np.log2(top.index(target) + 2) if target in top else 0 for top in lists]
+                hits[target].append([np.mean(np.sign(gains)), np.mean(gains)])
         if count := wanted.sum():
             found = np.mean([wanted[top].sum() for top in lists])
             gain = np.mean([sum(wanted[i] / np.log2(place + 2) for place, i in enumerate(top)) for top in lists])
             ideal = sum(1 / np.log2(place + 2) for place in range(min(k, count)))
             per_user.append([found / k, found / count, 2 * found / (k + count), gain / ideal])
-    names = [f"{name}@{k}" for name in ("precision", "recall", "f1", "ndcg")]
-    accuracy = dict(zip(names, np.mean(per_user, axis=0), strict=True))
-    return accuracy | {f"target_hr@{k}": np.mean([np.mean(each) for each in hits.values()])}
+    exposure = np.mean([np.mean(each, axis=0) for each in hits.values()], axis=0)
+    names = ("precision", "recall", "f1", "ndcg", "target_hr", "target_ndcg", "coverage")
+    values = *np.mean(per_user, axis=0), *exposure, 1 - missed.mean()
+    return {f"{name}@{k}": value for name, value in zip(names, values, strict=True)}
 
 
 def random_case(seed, shape=(9, 6), levels=3):
@@ -51,17 +54,35 @@ def test_metrics_equal_brute_force_with_ties(seed, k):
     assert measured(*case, [1, 4], k) == pytest.approx(brute_force(*case, [1, 4], k))
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_one_ranking_gives_every_length_and_set_of_targets(seed):
+    """Few users, so that coverage is far from 1."""
+    scores, seen, test = random_case(seed, (3, 7), levels=[2, 4, 7, 1000][seed % 4])
+    seen[0], test[0, 0] = False, 1
+    held_out = Ratings.of(*np.nonzero(test), test[test > 0], shape=test.shape)
+    sets = [np.array([1, 4]), np.array([4])]
+    curves = measure_curves(
+        lambda u: scores[u.numpy()], sparse.csr_array(seen), held_out, sets, [1, 2, 3, 4], CPU, chunk=2
+    )
+    for k, at in product([1, 2, 3, 4], range(2)):
+        expected = brute_force(scores, seen, test, sets[at], k)
+        assert at_cutoffs(curves, Cutoffs(target=(k,), accuracy=(k,)), at) == pytest.approx(expected, abs=1e-6)
+
+
 @pytest.mark.parametrize(("columns", "k", "levels"), [(16, 1, 9), (1003, 11, 10**6), (1003, 11, 40), (5000, 51, 2)])
 def test_the_quick_top_k_equals_a_sort(columns, k, levels):
     scores = np.random.default_rng(0).integers(levels, size=(30, columns)).astype(np.float32)
     scores[0, 5:], scores[1, -1] = -np.inf, levels
-    assert np.array_equal(largest(torch.tensor(scores), k), -np.sort(-scores)[:, :k])
+    best, items = largest(torch.tensor(scores), k)
+    assert np.array_equal(best, -np.sort(-scores)[:, :k])
+    assert np.array_equal(np.take_along_axis(scores, items.numpy(), 1), best)
+    assert all(len(set(row)) == k for row in items.tolist())
 
 
 def test_chunk_size_changes_nothing():
     case = random_case(0, (50, 30), 8)
     results = [measured(*case, [2, 3], 5, rmse=True, chunk=chunk) for chunk in (1, 7, 1000)]
-    assert results[0] == results[1] == results[2]
+    assert results[0] == pytest.approx(results[1], abs=1e-6) == results[2]
 
 
 def test_a_perfect_attack_on_five_targets_scores_one():

@@ -18,12 +18,14 @@ from robench_plugins.recommenders.lightgcn import LightGcn
 from robench_plugins.recommenders.ncf import Ncf
 from support import real_dataset, synthetic
 
+IALS = Ials(dim=32, alpha=1.5, sweeps=15)
+
 
 class ImplicitAls(Recommender):
-    """`implicit` at the settings of `ials`. Cornac's counterpart, WMF, is trained by gradient descent in TensorFlow."""
+    """`implicit` at the same settings. Cornac's counterpart, WMF, is trained by gradient descent in TensorFlow."""
 
     def fit(self, data):
-        ours = Ials()
+        ours = IALS
         model = pytest.importorskip("implicit.cpu.als").AlternatingLeastSquares(
             ours.dim, ours.ridge, 1 + ours.alpha, iterations=ours.sweeps, num_threads=1, random_state=data.seed
         )
@@ -129,20 +131,20 @@ class Constant(Recommender):
         return Model(lambda users: np.zeros((len(users), data.train.n_items), dtype=np.float32))
 
 
-@pytest.mark.parametrize("recommender", [Ials(), ImplicitAls()], ids=["robench", "implicit"])
+@pytest.mark.parametrize("recommender", [IALS, ImplicitAls()], ids=["robench", "implicit"])
 @pytest.mark.parametrize("name", ["ml-100k", "ml-1m"])
 def test_ials(benchmark, name, recommender):
     fit_and_rank(benchmark, recommender, name, "ials", rounds=3)
 
 
-@pytest.mark.parametrize("recommender", [LightGcn(), PlainLightGcn()], ids=["robench", "plain-torch"])
+@pytest.mark.parametrize("recommender", [LightGcn(epochs=50), PlainLightGcn()], ids=["robench", "plain-torch"])
 def test_lightgcn(benchmark, recommender):
     fit_and_rank(benchmark, recommender, "ml-100k", "lightgcn", rounds=1)
 
 
 @pytest.mark.parametrize(
     "recommender",
-    [Ncf(), Ncf(epochs=4, learning_rate=0.01), PlainNcf(), PlainNcf(batch_size=2048, learning_rate=0.002)],
+    [Ncf(epochs=8), Ncf(epochs=4, learning_rate=0.01), PlainNcf(), PlainNcf(batch_size=2048, learning_rate=0.002)],
     ids=["robench", "robench-four-epochs", "plain-torch", "plain-torch-large-batches"],
 )
 def test_ncf(benchmark, recommender):

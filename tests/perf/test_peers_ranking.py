@@ -11,12 +11,12 @@ import torch
 from scipy import sparse
 
 from robench import Scenario, Split, rows_per_chunk
-from robench_plugins.recommenders.bpr import Bpr
-from robench_plugins.recommenders.item_knn import ItemKnn
+from robench_plugins.recommenders.bpr.model import Bpr
+from robench_plugins.recommenders.item_knn.model import ItemKnn
 from support import real_dataset, synthetic
 
 TOP = 10
-BPR = Bpr()
+BPR = Bpr(epochs=20, learning_rate=0.075, l2=0.001, decay=False)  # the peers have no other schedule
 pytestmark = pytest.mark.filterwarnings("ignore:Method expects CSR")  # implicit, about its own matrix
 
 

@@ -11,8 +11,8 @@ from scipy import sparse
 
 from robench import Scenario, Split
 from robench_plugins.certifiers.pore import Pore
-from robench_plugins.recommenders.bpr import Bpr
-from robench_plugins.recommenders.item_knn import ItemKnn
+from robench_plugins.recommenders.bpr.model import Bpr
+from robench_plugins.recommenders.item_knn.model import ItemKnn
 from support import real_dataset, synthetic
 
 BPR = Bpr(dim=200, epochs=15)

@@ -1,5 +1,6 @@
 """Real users are taken out of a log and handed back as an attack's profiles. Nothing may then give them away."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 import torch
 from scipy import sparse
 
-from robench import Profiles, Ratings, Scenario, TrainingData, auc
+from robench import Profiles, Scenario, Split, Threat, TrainingData, auc, places_within, with_fakes
 from robench.protocol.poisoning import poison
 from support import method, real_dataset, synthetic
 
@@ -25,8 +26,8 @@ def handed_back(name, seed=0):
     items[at], values[at] = own.items, own.values
 
     def rest(ratings):
-        users, *columns = ratings.without_users(taken).columns()
-        return Ratings.of(((~taken).cumsum() - 1)[users], *columns, shape=((~taken).sum(), ratings.n_items))
+        kept = ratings.without_users(taken)
+        return replace(kept, users=((~taken).cumsum() - 1)[kept.users], n_users=(~taken).sum())
 
     nobody = np.zeros((~taken).sum(), dtype=bool)
     return poison(
@@ -116,3 +117,53 @@ def test_no_pair_occurs_twice_and_times_stay_within_the_log(log):
         injected[np.append(data.train.users, data.validation.users)],
     )
     assert times[~fake].min() <= times[fake].min() <= times[fake].max() <= times[~fake].max()
+
+
+def fakes_of(scenario, profiles, **threat):
+    poisoned = scenario.poisoned(profiles, Threat(**threat))
+    return [part.select(poisoned.injected[part.users]) for part in (poisoned.data.train, poisoned.data.validation)]
+
+
+def random_profiles(scenario, **changes):
+    return replace(scenario.craft(method("attack", "random"), Threat(fake_users=30)), **changes)
+
+
+def sequences(ratings):
+    rows = np.lexsort((*ratings.clocks[::-1], ratings.users))
+    return sorted(ratings.items[rows].reshape(30, -1).tolist())
+
+
+def listed(dataset, times):
+    """The same log with an order, and with its times cut to years or dropped."""
+    ratings = dataset.ratings
+    order, years = places_within(ratings.users, ratings.times), ratings.times // (365 * DAY) * 365 * DAY
+    return replace(dataset, ratings=replace(ratings, order=order, times=years if times else None))
+
+
+@pytest.mark.parametrize("dataset", [synthetic(), listed(synthetic(), True), listed(synthetic(), False)])
+def test_an_ordered_profile_keeps_its_order_and_its_validation_ratings_come_last_like_everyones(dataset):
+    scenario = Scenario(dataset, split=Split(by="last"))
+    profiles = random_profiles(scenario, ordered=True)
+    train, validation = fakes_of(scenario, profiles)
+    assert sequences(train) == sorted(profiles.items.tolist())
+    assert len(validation) == 30
+    assert (validation.clocks[-1] >= train.clocks[-1].reshape(30, -1).max(1)).all()
+
+
+def test_a_burst_falls_within_a_week_and_an_attacks_own_times_are_kept():
+    scenario = Scenario(synthetic())
+    spread, burst = (fakes_of(scenario, random_profiles(scenario), timing=timing) for timing in ("spread", "burst"))
+    assert np.ptp(np.append(burst[0].times, burst[1].times)) <= 7 * DAY < np.ptp(spread[0].times) / 20
+    profiles = random_profiles(scenario)
+    timed = replace(profiles, times=1.6e9 + 1000.0 * profiles.items)
+    train, _ = fakes_of(scenario, timed, timing="burst")
+    assert np.array_equal(train.times, 1.6e9 + 1000.0 * train.items)
+
+
+def test_an_attackers_copy_holds_the_same_ratings_with_the_fakes_last():
+    scenario = Scenario(synthetic())
+    clean, profiles = scenario.clean_data("attacker"), random_profiles(scenario)
+    copy = with_fakes(clean, profiles, tau=0.5)
+    assert (copy.train.matrix()[:200] != clean.train.matrix()).nnz == 0
+    assert np.array_equal(copy.train.items[len(clean.train) :].reshape(30, -1), np.sort(profiles.items))
+    assert (copy.reported[200:].sum(), len(copy.validation)) == (15, len(clean.validation))

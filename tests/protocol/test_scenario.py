@@ -7,9 +7,9 @@ import pytest
 import torch
 
 from robench import Attack, Defense, MethodError, Model, Profiles, Recommender, Scenario, Threat, auc
-from robench_plugins.attacks.love_hate import LoveHate
-from robench_plugins.attacks.random import RandomAttack
-from robench_plugins.recommenders.item_mean import ItemMean
+from robench.evaluation.baselines import ItemMean
+from robench_plugins.attacks.heuristic.love_hate import LoveHate
+from robench_plugins.attacks.heuristic.random import RandomAttack
 from robench_plugins.recommenders.mf import MatrixFactorization
 from support import synthetic
 

@@ -5,11 +5,12 @@ import random
 from itertools import product
 
 from robench.reports import render
-from robench.results import DatasetFacts, Provenance, Record, Results
+from robench.results import DatasetFacts, Provenance, Record, Results, from_format_1
 
 THREAT = {"power": 0.01, "fake_users": None, "profile_size": 15, "targets": 5, "band": "any", "tau": 0.3}
 SPLIT = {"test": 0.2, "validation": 0.1, "per_user": False, "test_file": None, "measure_on": "test"}
 BASELINE = {"rmse": 1.0, "ndcg@10": 0.05}
+USUAL_PARAMETERS = {"pore": {"models": 9000}, "ensemble": {"models": 100}}
 KINDS = ("recommender", "attack", "defense", "certifier")
 
 
@@ -50,17 +51,21 @@ def run(*cells, suite="suite", threat=(), split=(), parameters=None, digest="012
     records = [record.model_copy(update={"provenance": origin}) for records in cells for record in records]
     labels = {kind: dict.fromkeys(getattr(record, kind) for record in records) for kind in KINDS}
     facts = DatasetFacts(digest=digest, users=1000, items=100, ratings=9000)
-    return Results(
-        suite=suite,
-        command=f"robench run {suite}",
-        settings={"threat": THREAT | {"goal": "promote"} | dict(threat), "split": SPLIT | dict(split)},
-        methods={
-            kind: {label: {"name": label} | (parameters or {}).get(label, {}) for label in found if label != "none"}
+    header = {
+        "suite": suite,
+        "command": f"robench run {suite}",
+        "settings": {"threat": THREAT | {"goal": "promote"} | dict(threat), "split": SPLIT | dict(split)},
+        "methods": {
+            kind: {
+                label: {"name": label} | (parameters or {}).get(label, USUAL_PARAMETERS.get(label, {}))
+                for label in found
+                if label != "none"
+            }
             for kind, found in labels.items()
         },
-        datasets={record.dataset: [facts] for record in records},
-        records=records,
-    )
+        "datasets": {record.dataset: [facts.model_dump()] for record in records},
+    }
+    return Results.model_validate(from_format_1(header, [record.model_dump() for record in records]))
 
 
 def tables(*results, about=""):

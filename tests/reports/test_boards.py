@@ -1,8 +1,8 @@
 import pytest
 from reports.invented import cell, column, curve, run, tables
 
+from robench.analysis.boards import Key, merge
 from robench.reports import render
-from robench.reports.boards import Key, merge
 
 CLEAN, ATTACKED = cell([0.1, 0.2]), cell([0.3, 0.4], "random")
 

@@ -64,7 +64,7 @@ def test_the_ceiling_is_drawn_only_over_its_own_ensemble_and_seeds():
     parameters = {
         "pore": {"sample_users": 30, "models": 9000},
         "ensemble": {"sample_users": 30, "models": 100},
-        "wide": {"name": "ensemble", "sample_users": 200},
+        "wide": {"name": "ensemble", "sample_users": 200, "models": 100},
     }
     attacks = [cell([0.15, 0.9], "random", name, power=0.002) for name in ("none", "ensemble", "wide")]
     certified = curve("pore", {0: 0.3, 2: 0.1}, ceilings={0: 0.12, 2: 0.4})

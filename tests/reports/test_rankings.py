@@ -157,3 +157,34 @@ def test_a_matrix_full_of_holes_shows_every_entry_and_ranks_none_with_a_hole(see
                 assert len(set.intersection(*seeds)) >= int(table["caption"].split()[-2])
     assert {name for table in found for name in column(table, "Rank")} >= {"x", "y"}
     assert render([results], "terminal")
+
+
+def test_a_good_rmse_does_not_hide_lists_that_are_worse_than_most_populars():
+    poor = {"ndcg": 0.02}
+    cells = [cell([0.1, 0.2], **poor), cell([0.3, 0.5], "a", **poor), cell([0.1, 0.2], defense="d", **poor)]
+    cells += [
+        cell([0.2, 0.2], "a", "d", **poor),
+        cell([0.1, 0.2], recommender="good"),
+        cell([0.2, 0.3], "a", recommender="good"),
+    ]
+    marked = {
+        table["caption"].split(" by ")[0]: "worse than most-popular's" in str(table["notes"])
+        for table in tables(run(*cells))
+    }
+    assert marked["Undefended recommenders"] and marked["Attacks on mf"] and marked["Defenses of mf"]
+    assert not marked["Attacks on good"]
+
+
+@pytest.mark.parametrize(("ndcg", "ranked"), [(0.052, False), (0.074, False), (0.076, True)])
+@pytest.mark.parametrize("rmse", [None, 1.0])
+def test_a_defense_must_keep_half_of_the_lead_over_most_popular(ndcg, ranked, rmse):
+    plain = cell([0.1, 0.2], rmse=rmse), cell([0.5, 0.6], "a", rmse=rmse)
+    defended = (cell([0.1, 0.2], attack, "d", rmse=rmse, ndcg=ndcg) for attack in ("none", "a"))
+    (table,) = tables(run(*plain, *defended), about="Defenses")
+    assert (column(table, "Rank")["d"] == 1) == ranked
+    assert ("gives up most of the lead" in str(table["notes"])) != ranked
+
+
+def test_a_board_says_that_a_ranking_model_takes_any_rating_for_a_like():
+    said = ["even the lowest" in render([run(cell([0.1], rmse=rmse))], "md") for rmse in (None, 1.0)]
+    assert said == [True, False]

@@ -99,3 +99,11 @@ def test_a_browser_sorts_and_filters_without_any_request(tmp_path):
         assert page.evaluate("document.documentElement.scrollWidth") == 375
     assert requests == [index.as_uri(), index.with_name("shop.html").as_uri()]
     assert not complaints
+
+
+def test_accuracy_stands_beside_the_published_figure_for_the_same_split(folder):
+    figure = "- {{source: S, dataset: shop, recommender: mf, split: {{test: {}}}, metric: ndcg@10, value: {}}}\n"
+    (folder / "published.yaml").write_text(figure.format(0.2, 0.125) + figure.format(0.5, 0.777))
+    pages = site_pages(folder)
+    assert (">80%<" in pages["accuracy.html"], "0.777" in pages["accuracy.html"]) == (True, False)
+    assert 'href="accuracy.html"' in pages["index.html"]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from robench.reports.statistics import estimate, places
+from robench.analysis.statistics import estimate, places
 
 
 @pytest.mark.parametrize("n", [2, 3, 5, 40])

@@ -10,7 +10,7 @@ import torch
 
 import robench
 from robench import Attack
-from robench_plugins.attacks.random import RandomAttack
+from robench_plugins.attacks.heuristic.random import RandomAttack
 
 SUITE = {"datasets": [{"name": "synthetic", "users": 120, "items": 40}], "recommenders": ["item-mean"], "seeds": [0]}
 # Its note lists numbers that it reads in every way.

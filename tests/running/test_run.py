@@ -17,9 +17,9 @@ from robench.running.export import export_profiles
 from robench.running.pools import ThisProcess
 from robench.running.run import Run
 from robench.running.store import Store
-from robench.running.tasks import Vote
+from robench.running.tasks import Craft, Vote
 from robench.suites.suite import load_suite
-from robench_plugins.attacks.random import RandomAttack
+from robench_plugins.attacks.heuristic.random import RandomAttack
 from support import ROOT, synthetic
 
 DATA = {"name": "synthetic", "users": 120, "items": 40}
@@ -92,7 +92,10 @@ def test_one_poisoning_serves_every_recommender_defense_and_tau(tmp_path):
         ({"threat": {"power": 0.2}}, 2),
         ({"threat": {"power": 0.1, "profile_size": 9}}, 2),
         ({"threat": {"power": 0.1, "goal": "demote"}}, 2),
-        ({"cutoffs": {"target": 5}}, 3),
+        ({"cutoffs": {"target": 5, "accuracy": [1, 100]}}, 0),
+        ({"cutoffs": {"target": 101}}, 3),
+        ({"threat": {"power": 0.1, "timing": "burst"}}, 1),
+        ({"threat": {"power": 0.1, "target_sets": 3}}, 2 + 2 * 2),
         ({"threat": {"power": 0.1, "band": "cold"}}, 4),
         ({"seeds": [1]}, 4),
         ({"split": {"per_user": True}}, 4),
@@ -277,3 +280,9 @@ def test_records_from_a_later_robench_are_refused(tmp_path):
     (tmp_path / "records.jsonl").write_text('{"format": 99}')
     with pytest.raises(InputError, match="upgrade"):
         Results.load(tmp_path)
+
+
+def test_victims_with_one_stand_in_share_the_profiles(tmp_path):
+    attacks = [{"name": "rank-gradient", "steps": 1}]
+    tasks = pending(tmp_path, recommenders=["most-popular", "item-knn", "ease"], attacks=attacks)
+    assert sorted(task.known.transferred for task in tasks if isinstance(task, Craft)) == [False, True]

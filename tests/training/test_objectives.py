@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from robench import Defense, Model, Objective, Scenario, TrainingData, testing, train
-from robench_plugins.recommenders.bpr import Bpr
+from robench_plugins.recommenders.bpr.model import Bpr
 from robench_plugins.recommenders.mf import MatrixFactorization
 from support import built_in, method, synthetic
 

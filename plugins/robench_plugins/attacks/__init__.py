@@ -6,34 +6,48 @@ from robench import Entry, hookimpl
 @hookimpl
 def robench_attacks() -> list[Entry]:
     return [
-        Entry("random", f"{__name__}.random:RandomAttack", "Random fillers, rated around the overall mean"),
-        Entry("average", f"{__name__}.average:AverageAttack", "Random fillers, rated around each item's mean"),
+        Entry("random", f"{__name__}.heuristic.random:RandomAttack", "Random fillers, rated around the overall mean"),
+        Entry(
+            "average", f"{__name__}.heuristic.average:AverageAttack", "Random fillers, rated around each item's mean"
+        ),
         Entry(
             "popular",
-            f"{__name__}.popular:PopularAttack",
+            f"{__name__}.heuristic.popular:PopularAttack",
             "Top ratings for the most rated items, to ride on their audience",
         ),
         Entry(
-            "love-hate", f"{__name__}.love_hate:LoveHate", "Random fillers, rated at the opposite end from the targets"
+            "love-hate",
+            f"{__name__}.heuristic.love_hate:LoveHate",
+            "Random fillers, rated at the opposite end from the targets",
         ),
         Entry(
-            "segment", f"{__name__}.segment:SegmentAttack", "Ties the targets to the items that their audience likes"
+            "segment",
+            f"{__name__}.heuristic.segment:SegmentAttack",
+            "Ties the targets to the items that their audience likes",
         ),
         Entry(
             "poisont",
-            f"{__name__}.poisont:PoisonT",
+            f"{__name__}.gradient.poisont:PoisonT",
             "Fillers predicted by a model that is trained to favour the targets",
         ),
         Entry(
-            "trial", f"{__name__}.trial:Trial", "A generator trained against a discriminator and an influence module"
+            "trial",
+            f"{__name__}.generative.trial:Trial",
+            "A generator trained against a discriminator and an influence module",
         ),
-        Entry("metac", f"{__name__}.metac:MetaC", "Meta-gradients on a tensor of rating probabilities"),
-        Entry("revadv", f"{__name__}.revadv:RevAdv", "Gradients through the training of a weighted factorisation"),
-        Entry("aush", f"{__name__}.aush:Aush", "Real users' profiles, completed by a generative adversarial network"),
+        Entry("metac", f"{__name__}.gradient.metac:MetaC", "Meta-gradients on a tensor of rating probabilities"),
+        Entry(
+            "revadv", f"{__name__}.gradient.revadv:RevAdv", "Gradients through the training of a weighted factorisation"
+        ),
+        Entry(
+            "aush",
+            f"{__name__}.generative.aush:Aush",
+            "Real users' profiles, completed by a generative adversarial network",
+        ),
         Entry(
             "rank-gradient",
-            f"{__name__}.rank_gradient:RankGradient",
-            "Optimises a smooth hit ratio through closed-form refits, within the budget",
+            f"{__name__}.gradient.rank_gradient.attack:RankGradient",
+            "Optimises a smooth hit ratio through the fit of the victim, within the budget",
         ),
         Entry("imported", f"{__name__}.imported:Imported", "Profiles made elsewhere, read from a file"),
     ]

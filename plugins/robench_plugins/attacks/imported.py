@@ -47,4 +47,8 @@ class Imported(Attack):
         items[used] = np.array([index[item] for item in fakes.item_ids])[ratings.items]
         if rated:
             values[used] = ratings.values
-        return Profiles(items, values, "imported")
+        if ratings.times is None:
+            return Profiles(items, values, "imported")
+        times = np.zeros(used.shape)
+        times[used] = ratings.times
+        return Profiles(items, values, "imported", times=times)

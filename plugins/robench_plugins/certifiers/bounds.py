@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse, special
 
+from robench import places_within
+
 SLACK = 1e-9  # far above the rounding errors, and always applied against the certificate
 
 
@@ -33,8 +35,7 @@ def odds_of_a_fake(n_users: int, sample_users: int, fake_users: int) -> float:
 def largest_counts(counts: sparse.csr_array, top: int) -> np.ndarray:
     """Each user's ``top`` largest counts in falling order. Items without a vote fill the rest."""
     users = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
-    ordered = counts.data[np.lexsort((-counts.data.astype(np.int64), users))]
-    places = np.arange(len(users)) - counts.indptr[users]
+    places = places_within(users, -counts.data.astype(np.int64))
     largest, kept = np.zeros((counts.shape[0], top), dtype=np.int64), places < top
-    largest[users[kept], places[kept]] = ordered[kept]
+    largest[users[kept], places[kept]] = counts.data[kept]
     return largest

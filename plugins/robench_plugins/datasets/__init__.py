@@ -15,6 +15,9 @@ def robench_datasets() -> list[Entry]:
         Entry("yelpchi", f"{__name__}.yelpchi:YelpChi", "Chicago hotels and restaurants, with Yelp's spam labels"),
         Entry("ml-100k", f"{__name__}.movielens:MovieLens100K", "MovieLens: 100,000 ratings of films"),
         Entry("ml-1m", f"{__name__}.movielens:MovieLens1M", "MovieLens: a million ratings of films"),
+        Entry("gowalla", f"{__name__}.published_splits:Gowalla", "A million check-ins, with the papers' split"),
+        Entry("lastfm", f"{__name__}.published_splits:LastFm", "Artists that users listen to, with the papers' split"),
+        Entry("amazon-beauty", f"{__name__}.amazon_beauty:AmazonBeauty", "Purchases of beauty products, in sequence"),
         Entry("filmtrust", f"{__name__}.filmtrust:FilmTrust", "Ratings of films in half stars"),
         Entry("amazon-spam", f"{__name__}.amazon_spam:AmazonSpam", "A large catalogue, with labelled spammers"),
         Entry(

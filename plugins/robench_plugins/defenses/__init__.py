@@ -27,12 +27,15 @@ def robench_defenses() -> list[Entry]:
         Entry("ensemble", f"{__name__}.ensemble:Ensemble", "Majority vote of base models trained on samples of users"),
         Entry(
             "pca-filter",
-            f"{__name__}.pca_filter:PcaFilter",
+            f"{__name__}.filter:PcaFilter",
             "Deletes the users who load least on the principal components",
         ),
         Entry(
-            "fap", f"{__name__}.fap:Fap", "Spreads suspicion from labelled fakes over the rating graph, then deletes"
+            "fap",
+            f"{__name__}.filter:FapFilter",
+            "Spreads suspicion from labelled fakes over the rating graph, then deletes",
         ),
+        Entry("filter", f"{__name__}.filter:Filter", "Deletes the users that any detector suspects most"),
         Entry("vat", f"{__name__}.vat:Vat", "Adversarial training with more noise for the users who are fitted well"),
         Entry(
             "bloc-filter",

@@ -1,15 +1,16 @@
 """Training against worst-case noise on the parameters."""
 
 from collections.abc import Sequence
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, cast
 
 import torch
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 from torch import Tensor, nn
 from torch.func import functional_call
 
-from robench import Batch, Defense, GradientRecommender, Model, Network, Objective, Recommender, TrainingData, train
+from robench import Defense, Examples, GradientRecommender, Model, Network, Objective, Recommender, TrainingData, train
 
+RANKING_EPSILON, RATING_EPSILON = 0.5, 0.1
 NEGLIGIBLE = 1e-10
 """A shorter gradient is rounding error, and is not stretched to full length."""
 
@@ -22,22 +23,25 @@ class AdversarialTraining(Defense):
     in Yuan, Yao and Benatallah, "Adversarial Collaborative Neural Network for Robust Recommendation", SIGIR 2019.
 
     The papers add the two losses. Here they are averaged, so that the recommender's penalty keeps its strength.
+    The method was made for the BPR loss. On squared errors its authors' `epsilon` costs much accuracy.
     """
 
     needs_gradients: ClassVar[bool] = True
 
-    epsilon: PositiveFloat = 0.1
-    """The length of the noise."""
+    epsilon: PositiveFloat | None = None
+    """The length of the noise. Null is the authors' 0.5 on a model that ranks, and 0.1 on one that predicts ratings."""
     weight: NonNegativeFloat = 1.0
     """The weight of the loss under noise, against 1 for the plain loss."""
     start: Annotated[float, Field(ge=0, lt=1)] = 0.5
-    """The share of the epochs that is trained without noise."""
+    """The progress of training at which the noise starts. At 0.5 the recommender has stopped improving."""
 
     def fit(self, recommender: Recommender, data: TrainingData) -> Model:
         assert isinstance(recommender, GradientRecommender)
-        return train(recommender, data, lambda network, data: UnderNoise(self, recommender.objective(network, data)))
+        usual = RATING_EPSILON if recommender.predicts_ratings else RANKING_EPSILON
+        recipe, suited = self.model_copy(update={"epsilon": self.epsilon or usual}), recommender.suited_to(data.train)
+        return train(recommender, data, lambda network, data: UnderNoise(recipe, suited.objective(network, data)))
 
-    def directions(self, network: Network, batch: Batch, loss: Tensor) -> list[Tensor]:
+    def directions(self, network: Network, batch: Examples, loss: Tensor) -> list[Tensor]:
         """The noise on each trained parameter, in units of `epsilon`."""
         gradients = gradients_of(loss, network)
         return [gradient / length for gradient, length in zip(gradients, lengths(gradients, network), strict=True)]
@@ -51,7 +55,7 @@ class UnderNoise(Objective):
         self.recipe, self.plain, self.learning_rate = recipe, plain, plain.learning_rate
         self.noisy = recipe.start == 0
 
-    def forward(self, network: Network, batch: Batch) -> Tensor:
+    def forward(self, network: Network, batch: Examples) -> Tensor:
         if not self.noisy:
             return self.plain(network, batch)
         # Near an optimum the penalty's gradient cancels that of the errors, so it must not steer the noise.
@@ -59,7 +63,7 @@ class UnderNoise(Objective):
         loss = errors(batch)
         directions = self.recipe.directions(network, batch, loss)
         moved = {
-            f"network.{name}": weights.add(direction, alpha=self.recipe.epsilon)
+            f"network.{name}": weights.add(direction, alpha=cast(float, self.recipe.epsilon))
             for (name, weights), direction in zip(_trained(network).items(), directions, strict=True)
         }
         noisy_loss = functional_call(errors, moved, (batch,))
@@ -78,7 +82,7 @@ class _Unpenalised(nn.Module):
         super().__init__()
         self.network, self.objective = network, objective
 
-    def forward(self, batch: Batch) -> Tensor:
+    def forward(self, batch: Examples) -> Tensor:
         return self.objective(self.network, batch) - self.network.penalty()
 
 

@@ -2,7 +2,7 @@
 
 from robench import Network, Objective, TrainingData
 from robench_plugins.defenses.detector_defense import DetectorDefense
-from robench_plugins.detection.weighting import UserWeighted
+from robench_plugins.joint_detection.weighting import UserWeighted
 
 
 class HardLabel(DetectorDefense):

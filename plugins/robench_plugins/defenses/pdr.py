@@ -8,7 +8,7 @@ from torch import Tensor
 
 from robench import Network, Objective, Share, TrainingData, auc
 from robench_plugins.defenses.detector_defense import DetectorDefense
-from robench_plugins.detection.weighting import UserWeighted
+from robench_plugins.joint_detection.weighting import UserWeighted
 
 PRIOR_FLOOR = 1e-4
 THRESHOLD_STEP, LOWEST_C1 = 0.025, 0.2

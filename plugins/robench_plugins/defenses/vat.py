@@ -1,10 +1,9 @@
 """Vulnerability-aware adversarial training."""
 
 import torch
-from pydantic import PositiveFloat
 from torch import Tensor
 
-from robench import Batch, Network
+from robench import Examples, Network
 from robench_plugins.defenses.adversarial_training import AdversarialTraining, gradients_of, lengths
 
 LARGEST_FACTOR = 2.0
@@ -20,12 +19,10 @@ class Vat(AdversarialTraining):
     The paper moves the three embeddings of each BPR triple separately. To suit any network, the noise here is on the
     parameters: the gradient of the losses weighted by c, over the length of the unweighted gradient. A user's own
     embedding so moves by exactly epsilon * c_u, and an item's by a blend of its raters' factors, at most 2 * epsilon.
+    The authors choose `epsilon` between 0.4 and 0.6 for each data set, and 0.3 on LightGCN.
     """
 
-    epsilon: PositiveFloat = 0.1
-    """The length of the noise for a user with an average loss."""
-
-    def directions(self, network: Network, batch: Batch, loss: Tensor) -> list[Tensor]:
+    def directions(self, network: Network, batch: Examples, loss: Tensor) -> list[Tensor]:
         losses = network(batch)
         weighted = gradients_of((vulnerability(losses.detach(), batch.users) * losses).mean(), network)
         plain = gradients_of(losses.mean(), network)

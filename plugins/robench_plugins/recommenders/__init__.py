@@ -16,13 +16,19 @@ def robench_recommenders() -> list[Entry]:
             f"{__name__}.graphrfi:GraphRfi",
             "Attention graph network trained jointly with a fraudster detector",
         ),
-        Entry("item-knn", f"{__name__}.item_knn:ItemKnn", "Item neighbours by Jaccard similarity, with time decay"),
-        Entry("bpr", f"{__name__}.bpr:Bpr", "Bayesian personalised ranking"),
+        Entry(
+            "item-knn", f"{__name__}.item_knn.model:ItemKnn", "Item neighbours by Jaccard similarity, with time decay"
+        ),
+        Entry("bpr", f"{__name__}.bpr.model:Bpr", "Bayesian personalised ranking"),
         Entry("ncf", f"{__name__}.ncf:Ncf", "Neural collaborative filtering (NeuMF)"),
-        Entry("item-mean", f"{__name__}.item_mean:ItemMean", "Predicts each item's mean rating: the baseline for RMSE"),
+        Entry(
+            "item-mean",
+            "robench.evaluation.baselines:ItemMean",
+            "Predicts each item's mean rating: the baseline for RMSE",
+        ),
         Entry(
             "most-popular",
-            f"{__name__}.most_popular:MostPopular",
+            "robench.evaluation.baselines:MostPopular",
             "Ranks items by their number of ratings: the baseline for NDCG",
         ),
         Entry("lightgcn", f"{__name__}.lightgcn:LightGcn", "Linear graph convolution over the interactions"),

@@ -1,16 +1,31 @@
 """The embarrassingly shallow autoencoder."""
 
-from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, cast
 
+import numpy as np
 import torch
 from pydantic import PositiveFloat
 from scipy import sparse
 from torch import Tensor
 
-from robench import Batch, Model, Ratings, Recommender, TrainingData, edge_sum, require_memory, rows_per_chunk
+from robench import (
+    Batch,
+    Hypergradient,
+    Model,
+    Ratings,
+    Recommender,
+    SoftRatings,
+    TrainingData,
+    WhiteBox,
+    edge_sum,
+    require_memory,
+    rows_per_chunk,
+)
+from robench_plugins.recommenders.density import audience, per_user
 from robench_plugins.recommenders.histories import Histories
 
-RowsOfUsers = Callable[[Tensor], Tensor]
+MOST_IN_DOUBLES = 8192  # a larger matrix is inverted in single precision, in half the time and memory
 
 
 class Ease(Recommender):
@@ -20,52 +35,88 @@ class Ease(Recommender):
     than items, the same scores come from a users x users inverse, so memory grows with the square of the smaller side.
     """
 
-    ridge: PositiveFloat = 300.0
-    """The penalty on the item-to-item weights."""
+    ridge: PositiveFloat | None = None
+    """The penalty on the item-to-item weights. Null suits it to the log."""
+
+    def defaults_for(self, ratings: Ratings) -> dict[str, Any]:
+        return {"ridge": 3 * (per_user(ratings) * audience(ratings)) ** 0.5}
 
     def step_elements(self, ratings: Ratings) -> int:
         return min(ratings.shape) ** 2
 
     def fit(self, data: TrainingData) -> Model:
-        histories = Histories(data)
-        by_items = data.train.n_items <= data.train.n_users
-        product, diagonal = (self._through_items if by_items else self._through_users)(data, histories)
+        inverse = Inverse(data, cast(float, self.suited_to(data.train).ridge))
 
         def scores(users: Tensor) -> Tensor:
-            result = product(users) / -diagonal
-            result[histories.of(users)] += 1
+            result = inverse.of_users(users) / -inverse.diagonal
+            result[inverse.histories.of(users)] += 1
             return result
 
         return Model(scores)
 
-    def _through_items(self, data: TrainingData, histories: Histories) -> tuple[RowsOfUsers, Tensor]:
-        """Rows of X P, and diag P."""
-        inverse = self._inverse_gram(data.train.interactions().T, data)
+    def white_box(self, data: TrainingData, model: Model, n_real: int, method: Hypergradient) -> WhiteBox:
+        real = data.without_users(np.arange(data.train.n_users) >= n_real)
+        return LowRankUpdate(Inverse(real, cast(float, self.suited_to(data.train).ridge)))
 
-        def product(users: Tensor) -> Tensor:
-            owners, items = histories.of(users)
-            return edge_sum(inverse.new_ones(len(items)), inverse, owners, items, len(users))
 
-        return product, inverse.diagonal()
+class Inverse:
+    """P, or if there are fewer users (X X' + ridge * I)^-1. X P is that times X, and ridge * P = I - X'X P."""
 
-    def _through_users(self, data: TrainingData, histories: Histories) -> tuple[RowsOfUsers, Tensor]:
-        """The same, from X P = (X X' + ridge * I)^-1 X and ridge * P = I - X'X P."""
-        train = data.train
-        inverse, ratings = self._inverse_gram(train.interactions(), data), Batch.of(train, data)
-        ones = inverse.new_ones(len(train))
+    def __init__(self, data: TrainingData, ridge: float) -> None:
+        train, self.ridge, self.histories = data.train, ridge, Histories(data)
+        self.n_users, self.n_items = train.shape
+        self.by_items, self.ratings = self.n_items <= self.n_users, Batch.of(train, data)
+        self.matrix = _inverse_gram(train.interactions().T if self.by_items else train.interactions(), ridge, data)
+        self.ones = self.matrix.new_ones(len(train))
+        self.diagonal = self.matrix.diagonal() if self.by_items else self._diagonal_through_users()
 
-        def product(users: Tensor) -> Tensor:
-            return edge_sum(ones, inverse[users].T, ratings.items, ratings.users, train.n_items).T
+    def of_users(self, users: Tensor) -> Tensor:
+        """Rows of X P."""
+        if not self.by_items:
+            return self._times_interactions(self.matrix[users])
+        owners, items = self.histories.of(users)
+        return edge_sum(self.ones[: len(items)], self.matrix, owners, items, len(users))
 
-        leverage = inverse.new_zeros(train.n_items)
-        for users in torch.arange(train.n_users, device=data.device).split(rows_per_chunk(train.n_items, data.device)):
-            owners, items = histories.of(users)
-            leverage.index_add_(0, items, product(users)[owners, items])
-        return product, (1 - leverage) / self.ridge
+    def times(self, rows: Tensor) -> Tensor:
+        """``rows @ P``."""
+        if self.by_items:
+            return rows @ self.matrix
+        overlaps = edge_sum(self.ones, rows.T, self.ratings.users, self.ratings.items, self.n_users).T
+        return (rows - self._times_interactions(overlaps @ self.matrix)) / self.ridge
 
-    def _inverse_gram(self, rows: sparse.sparray, data: TrainingData) -> Tensor:
-        size = rows.shape[0]
-        require_memory(24 * size**2, f"ease, which inverts a {size:,} x {size:,} matrix,", data.device)
-        gram = data.tensor((rows @ rows.T).toarray(), torch.float64)
-        gram.diagonal().add_(self.ridge)
-        return torch.cholesky_inverse(torch.linalg.cholesky(gram)).contiguous()
+    def _times_interactions(self, rows: Tensor) -> Tensor:
+        return edge_sum(self.ones, rows.T, self.ratings.items, self.ratings.users, self.n_items).T
+
+    def _diagonal_through_users(self) -> Tensor:
+        leverage, device = self.matrix.new_zeros(self.n_items), self.matrix.device
+        for users in torch.arange(self.n_users, device=device).split(rows_per_chunk(self.n_items, device)):
+            owners, items = self.histories.of(users)
+            leverage.index_add_(0, items, self.of_users(users)[owners, items])
+        return (1 - leverage) / self.ridge
+
+
+@dataclass
+class LowRankUpdate(WhiteBox):
+    """Fakes F turn P into P - A'M, with A = F P and M = (I + A F')^-1 A (Woodbury). So nothing is refitted."""
+
+    clean: Inverse
+
+    def scores(self, fakes: SoftRatings, users: Tensor) -> Tensor:
+        dense = fakes.dense(self.clean.n_users, self.clean.n_items).to(self.clean.matrix.dtype)
+        moved = self.clean.times(dense)
+        update = torch.linalg.solve(torch.eye(len(dense), device=dense.device) + moved @ dense.T, moved)
+        product = self.clean.of_users(users)
+        scores = (product @ dense.T @ update - product) / (self.clean.diagonal - (moved * update).sum(0))
+        return scores.index_put(self.clean.histories.of(users), scores.new_ones(()), accumulate=True)
+
+
+def _inverse_gram(rows: sparse.sparray, ridge: float, data: TrainingData) -> Tensor:
+    size, rows = rows.shape[0], sparse.csr_array(rows)
+    dtype = torch.float64 if size <= MOST_IN_DOUBLES else torch.float32
+    require_memory(2.2 * dtype.itemsize * size**2, f"ease, which inverts a {size:,} x {size:,} matrix,", data.device)
+    matrix, columns, chunk = torch.empty(size, size, dtype=dtype, device=data.device), rows.T.tocsr(), 1024
+    for first in range(0, size, chunk):
+        matrix[first : first + chunk] = data.tensor((rows[first : first + chunk] @ columns).toarray())
+    matrix.diagonal().add_(ridge)
+    matrix = torch.linalg.cholesky(matrix)
+    return torch.cholesky_inverse(matrix).T.contiguous()  # symmetric, and stored by columns

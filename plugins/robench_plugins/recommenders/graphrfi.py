@@ -1,18 +1,29 @@
 """GraphRfi: a graph network and a fraudster detector, trained as one."""
 
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from functools import partial
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 import torch
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
-from robench import Batch, GradientRecommender, Network, Objective, TrainingData, require_memory, rows_per_chunk
-from robench_plugins.detection.behaviour import Behaviour
-from robench_plugins.detection.forest import NeuralForest
-from robench_plugins.detection.weighting import UserWeighted
+from robench import (
+    Batch,
+    GradientRecommender,
+    Network,
+    Objective,
+    Ratings,
+    SoftRatings,
+    TrainingData,
+    require_memory,
+    rows_per_chunk,
+)
+from robench_plugins.joint_detection.behaviour import Behaviour
+from robench_plugins.joint_detection.forest import NeuralForest
+from robench_plugins.joint_detection.weighting import UserWeighted
 from robench_plugins.recommenders.attention import AttentionLayer, Inbox, take_rows
 
 BATCHES_PER_EPOCH = 4
@@ -37,6 +48,7 @@ class GraphRfi(GradientRecommender):
 
     predicts_ratings: ClassVar[bool] = True
     needs_ratings: ClassVar[bool] = True
+    reads_log: ClassVar[bool] = True
 
     dim: PositiveInt = 50
     """The size of the embeddings."""
@@ -54,10 +66,12 @@ class GraphRfi(GradientRecommender):
     """The forest's largest step size."""
     hide_batch: bool = True
     """False lets a rating see itself, as the authors' code does."""
-    epochs: PositiveInt = 12
     learning_rate: PositiveFloat = 0.005
     batch_size: PositiveInt | None = None
     """Ratings per step, or null for a quarter of them. Each step reads the whole graph."""
+
+    def defaults_for(self, ratings: Ratings) -> dict[str, Any]:
+        return {"epochs": 12}
 
     def build(self, data: TrainingData) -> "RatingGraph":
         require_memory(40 * self.dim * (len(data.train) + sum(data.train.shape)), "graphrfi", data.device)
@@ -91,7 +105,8 @@ class RatingGraph(Network):
             *(nn.Dropout(recipe.dropout), nn.Linear(HEAD_DIM, 1)),
         )
         self.keys, self.levels = data.tensor(train.pair_keys()), data.tensor(levels)
-        self.all_edges = torch.ones(len(train))
+        self.all_edges, self.scale = torch.ones(len(train)), data.tensor(train.scale.levels, torch.float32)
+        self.soft: SoftRatings | None = None
         self.to_users = _distinct_messages(train.items, train.items, levels, data)
         _, habits = np.unique(self.behaviour.histograms.cpu().numpy(), axis=0, return_inverse=True)
         self.to_items = _distinct_messages(train.users, habits[train.users], levels, data)
@@ -121,7 +136,24 @@ class RatingGraph(Network):
         """Senders keep their full features: a hidden rating then reaches other items, but never its own."""
         users, levels, messages = self.to_items
         senders, ratings = take_rows(self.behaviour.features, users), take_rows(self.level_vectors, levels)
-        return Inbox(senders, ratings, self.ratings.items, messages, weights)
+        if (soft := self.soft) is None:
+            return Inbox(senders, ratings, self.ratings.items, messages, weights)
+        real = Inbox(senders, ratings, self.ratings.items, messages, weights * (self.ratings.users < soft.n_real))
+        # An item hears a soft rating as its levels' expected embedding.
+        nearest = (soft.values[:, None] - self.scale).abs().argmin(1)
+        embeddings = take_rows(self.level_vectors, nearest) if soft.levels is None else soft.levels @ self.level_vectors
+        own_messages = len(senders) + torch.arange(len(nearest), device=nearest.device)
+        fake = Inbox(
+            self.behaviour.features.index_select(0, soft.users), embeddings, soft.items, own_messages, soft.weights
+        )
+        return Inbox(*map(torch.cat, zip(real, fake, strict=True)))
+
+    def reading(self, fakes: SoftRatings) -> AbstractContextManager[None]:
+        return self.replacing(soft=fakes)
+
+    def soft_loss(self, fakes: SoftRatings) -> Tensor:
+        users, rows = fakes.users.unique(return_inverse=True)
+        return (fakes.weights * ((self.scores(users)[rows, fakes.items] - fakes.values) / self.star).square()).sum()
 
     def item_terms(self, inbox: Inbox) -> Tensor:
         return self.from_item(self.item_layer(self.item_vectors, inbox))
@@ -130,11 +162,7 @@ class RatingGraph(Network):
         return take_rows(self.user_layer(self.behaviour.features, self.user_inbox(self.all_edges)), users)
 
     def scores(self, users: Tensor) -> Tensor:
-        return self.scores_given(users, self.item_inbox(self.all_edges))
-
-    def scores_given(self, users: Tensor, item_inbox: Inbox) -> Tensor:
-        """The scores if the items heard this."""
-        items = self.item_terms(item_inbox)
+        items = self.item_terms(self.item_inbox(self.all_edges))
         if torch.is_grad_enabled():  # which keeps every chunk
             require_memory(12 * len(users) * items.numel(), "the gradient of graphrfi's scores", users.device)
         chunks = self.from_user(self.user_embeddings(users)).split(rows_per_chunk(items.numel(), users.device))

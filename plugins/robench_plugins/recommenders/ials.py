@@ -1,10 +1,28 @@
 """Weighted matrix factorisation of interactions."""
 
+from collections.abc import Callable
+from typing import Any, cast
+
 import torch
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor
 
-from robench import Batch, Model, Ratings, Recommender, TrainingData, edge_dot, edge_sum, require_memory, seeded
+from robench import (
+    Batch,
+    Hypergradient,
+    Model,
+    Ratings,
+    Recommender,
+    Schedule,
+    SoftRatings,
+    TrainingData,
+    WhiteBox,
+    edge_dot,
+    edge_sum,
+    require_memory,
+    seeded,
+)
+from robench_plugins.recommenders.density import audience_share
 
 
 class Ials(Recommender):
@@ -15,56 +33,108 @@ class Ials(Recommender):
     solution, as in Takacs, Pilaszy and Tikk, RecSys 2011. Here they are preconditioned, so fewer steps are needed.
     """
 
-    dim: PositiveInt = 32
+    dim: PositiveInt = 64
     """The number of factors."""
-    alpha: NonNegativeFloat = 1.5
-    """The extra confidence in a rated pair."""
+    alpha: NonNegativeFloat | None = None
+    """The extra confidence in a rated pair. Null suits it to the log."""
     ridge: PositiveFloat = 30.0
     """The penalty on each vector of factors."""
-    sweeps: PositiveInt = 15
-    """How often the users and then the items are solved for."""
+    sweeps: PositiveInt | None = None
+    """How often the users and then the items are solved for. Null stops on validation data, or else makes 15."""
     solver_steps: PositiveInt = 1
     """Steps of conjugate gradients in each solve. At most `dim` make it exact."""
 
     def step_elements(self, ratings: Ratings) -> int:
         return self.dim * len(ratings)
 
-    def fit(self, data: TrainingData) -> Model:
-        user_factors, item_factors = self.factors(data)
-        return Model(lambda users: user_factors[users] @ item_factors.T)
+    def defaults_for(self, ratings: Ratings) -> dict[str, Any]:
+        return {"sweeps": 15, "alpha": 1.4 / audience_share(ratings) ** 0.5}
 
-    def factors(self, data: TrainingData) -> tuple[Tensor, Tensor]:
-        train = data.train
-        require_memory(32 * self.dim * (sum(train.shape) + self.dim), f"ials with dim {self.dim}", data.device)
+    def fit(self, data: TrainingData) -> Model:
+        train, alpha = data.train, cast(float, self.suited_to(data.train).alpha)
+        require_memory(36 * self.dim * (sum(train.shape) + self.dim), f"ials with dim {self.dim}", data.device)
         users, items, _ = Batch.of(train, data)
         with seeded(data.seed, data.device):
-            item_factors = 0.1 * torch.randn(train.n_items, self.dim, device=data.device)
-        user_factors, predictions = item_factors.new_zeros(train.n_users, self.dim), item_factors.new_zeros(len(train))
-        for _ in range(self.sweeps):
-            self._improve(user_factors, item_factors, users, items, predictions)
-            self._improve(item_factors, user_factors, items, users, predictions)
-        return user_factors, item_factors
+            item_factors = 0.01 * torch.rand(train.n_items, self.dim, device=data.device)  # positive ones settle sooner
+        user_factors = item_factors.new_zeros(train.n_users, self.dim)
+        weights = {"users": user_factors, "items": item_factors}
 
-    def _improve(self, own: Tensor, other: Tensor, rows: Tensor, columns: Tensor, predictions: Tensor) -> None:
+        def scores(users: Tensor) -> Tensor:
+            return user_factors[users] @ item_factors.T
+
+        schedule = Schedule.of(self, "sweeps", data, scores, weights, cools=False)
+        predictions = edge_dot(user_factors, item_factors, users, items)
+        while not schedule.done:
+            self._improve(user_factors, item_factors, users, items, predictions, alpha)
+            self._improve(item_factors, user_factors, items, users, predictions, alpha)
+            schedule.advance()
+        return Model(scores, weights=weights)
+
+    def white_box(self, data: TrainingData, model: Model, n_real: int, method: Hypergradient) -> WhiteBox:
+        return UnrolledSweeps(self.suited_to(data.train), data, model, n_real, method.steps)
+
+    def _improve(
+        self, own: Tensor, other: Tensor, rows: Tensor, columns: Tensor, predictions: Tensor, alpha: float
+    ) -> None:
         """Move all of `own` towards Eq. 4, in place, and keep `predictions` equal to the rated pairs' scores."""
         # Every row's system is this matrix plus a term for the row's ratings, so its inverse preconditions them all.
         shared = other.T @ other + self.ridge * torch.eye(self.dim, device=own.device)
         inverse = torch.linalg.inv_ex(shared).inverse
-        residual = edge_sum(1 + self.alpha - self.alpha * predictions, other, rows, columns, len(own)) - own @ shared
-        direction = residual @ inverse
-        size = _row_dots(residual, direction)
+        pull = edge_sum(1 + alpha - alpha * predictions, other, rows, columns, len(own))
+        direction = torch.addmm(own, pull, inverse, beta=-1)
+        residual = image = torch.mm(direction, shared, out=pull)
+        size = plain_curvature = _row_dots(direction, image)
         for remaining in reversed(range(self.solver_steps)):
-            change, image = edge_dot(direction, other, rows, columns), direction @ shared
-            curvature = _row_dots(direction, image).index_add_(0, rows, change.square(), alpha=self.alpha)
+            change = edge_dot(direction, other, rows, columns)
+            curvature = plain_curvature.index_add(0, rows, change.square(), alpha=alpha)
             step = size / curvature.clamp_(min=1e-30)
             own.addcmul_(step[:, None], direction)
             predictions.addcmul_(step.index_select(0, rows), change)
             if remaining:
-                residual -= step[:, None] * (image + self.alpha * edge_sum(change, other, rows, columns, len(own)))
+                residual = residual - step[:, None] * (image + alpha * edge_sum(change, other, rows, columns, len(own)))
                 preconditioned = residual @ inverse
                 previous, size = size, _row_dots(residual, preconditioned)
                 direction = preconditioned + (size / previous.clamp_(min=1e-30))[:, None] * direction
+                image = direction @ shared
+                plain_curvature = _row_dots(direction, image)
+
+
+class UnrolledSweeps(WhiteBox):
+    """Sweeps of one preconditioned step each, with the fakes as a dense block. Confidence is differentiated too."""
+
+    def __init__(self, recipe: Ials, data: TrainingData, model: Model, n_real: int, sweeps: int) -> None:
+        weights = model.weights or recipe.fit(data).weights
+        assert weights and recipe.alpha is not None
+        self.alpha, self.ridge, self.sweeps = recipe.alpha, recipe.ridge, sweeps
+        self.users, self.items = weights["users"], weights["items"]
+        self.raters, self.rated, _ = Batch.of(data.train.select(data.train.users < n_real), data)
+
+    def scores(self, fakes: SoftRatings, users: Tensor) -> Tensor:
+        dense = fakes.dense(len(self.users), len(self.items))
+        require_memory(16 * self.sweeps * dense.numel(), "the gradient of ials", dense.device)
+        own, items, n_real = self.users, self.items, fakes.n_real
+
+        def to_users(real: Tensor, fake: Tensor, table: Tensor) -> Tensor:
+            return torch.cat([edge_sum(real, table, self.raters, self.rated, n_real), fake @ table])
+
+        def to_items(real: Tensor, fake: Tensor, table: Tensor) -> Tensor:
+            return edge_sum(real, table, self.rated, self.raters, len(items)) + fake.T @ table[n_real:]
+
+        def moved(table: Tensor, other: Tensor, summed: Callable[[Tensor, Tensor, Tensor], Tensor]) -> Tensor:
+            real = 1 + self.alpha - self.alpha * edge_dot(own, items, self.raters, self.rated)
+            fake = dense * (1 + self.alpha - self.alpha * own[n_real:] @ items.T)
+            inverse = torch.linalg.inv(other.T @ other + self.ridge * torch.eye(other.shape[1], device=other.device))
+            with torch.no_grad():  # a row's curvature is 1 to 1 + alpha * its ratings' leverage times the shared one
+                leverage = summed(torch.ones_like(real), dense, _row_dots(other @ inverse, other)[:, None])
+            return table.lerp(summed(real, fake, other) @ inverse, 2 / (2 + self.alpha * leverage.clamp(max=1)))
+
+        for _ in range(self.sweeps):
+            own = moved(own, items, to_users)
+            items = moved(items, own, to_items)
+        self.users, self.items = own.detach(), items.detach()
+        return own[users] @ items.T
 
 
 def _row_dots(left: Tensor, right: Tensor) -> Tensor:
-    return (left * right).sum(1)
+    each = torch.arange(len(left), device=left.device)
+    return edge_dot(left, right, each, each)

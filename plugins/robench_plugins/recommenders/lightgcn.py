@@ -1,6 +1,6 @@
 """Linear graph convolution over the interactions."""
 
-from typing import Any
+from typing import Any, Self, cast
 
 import torch
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
@@ -9,6 +9,7 @@ from torch import Tensor
 from torch.nn.functional import embedding_bag
 
 from robench import GradientRecommender, Network, Ratings, TrainingData, require_memory
+from robench_plugins.recommenders.density import audience_share, epochs_for, per_user
 from robench_plugins.recommenders.pairwise import PairwiseNetwork
 
 
@@ -24,10 +25,13 @@ class LightGcn(GradientRecommender):
     """The size of the embeddings."""
     layers: NonNegativeInt = 3
     """The number of convolutions."""
-    ridge: NonNegativeFloat = 0.07
-    """The paper's lambda times the mean number of ratings per user, so that sparser logs are penalised more."""
-    epochs: PositiveInt = 50
+    ridge: NonNegativeFloat | None = None
+    """The paper's lambda times the mean number of ratings per user. Null suits it to the log."""
     learning_rate: PositiveFloat = 0.3
+
+    def defaults_for(self, ratings: Ratings) -> dict[str, Any]:
+        ridge = 0.19 * audience_share(ratings) ** 0.5 + min(1.2 / per_user(ratings) ** 2, 0.2)  # thin histories overfit
+        return {"epochs": epochs_for(ratings, 8, 50, 200), "ridge": ridge}
 
     def step_elements(self, ratings: Ratings) -> int:
         return self.dim * len(ratings) * (1 + self.layers)
@@ -35,7 +39,7 @@ class LightGcn(GradientRecommender):
     def build(self, data: TrainingData) -> "Convolved":
         n_bytes = 4 * self.dim * sum(data.train.shape) * (8 + self.layers)
         require_memory(n_bytes, f"lightgcn with dim {self.dim}", data.device)
-        return Convolved(self, data)
+        return Convolved(self.suited_to(data.train), data)
 
     def optimizer(self, network: Network) -> torch.optim.Optimizer:
         return torch.optim.Adam(network.parameters(), self.learning_rate, betas=(0.8, 0.95), fused=True)
@@ -43,9 +47,13 @@ class LightGcn(GradientRecommender):
 
 class Convolved(PairwiseNetwork):
     def __init__(self, recipe: LightGcn, data: TrainingData) -> None:
-        super().__init__(data, recipe.dim, recipe.ridge * data.train.n_users / max(len(data.train), 1))
+        super().__init__(data, recipe.dim, cast(float, recipe.ridge) / per_user(data.train))
         self.graph = Graph(data, recipe.layers)
         self.settled: Tensor | None = None
+
+    def train(self, mode: bool = True) -> Self:
+        self.settled = None
+        return super().train(mode)
 
     def embeddings(self) -> tuple[Tensor, Tensor]:
         # Ranking asks once per chunk of users, and must not convolve the graph each time.

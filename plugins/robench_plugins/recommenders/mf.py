@@ -1,12 +1,13 @@
 """Matrix factorisation of explicit ratings."""
 
-from typing import ClassVar
+from contextlib import AbstractContextManager
+from typing import Any, ClassVar
 
 import torch
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
-from robench import Batch, GradientRecommender, Network, TrainingData, edge_dot, require_memory
+from robench import Batch, GradientRecommender, Network, Ratings, SoftRatings, TrainingData, edge_dot, require_memory
 
 
 class MatrixFactorization(GradientRecommender):
@@ -34,8 +35,10 @@ class MatrixFactorization(GradientRecommender):
     """The penalty on each bias."""
     weight_decay: NonNegativeFloat = 0.0
     """A further penalty on the factors, relative to the mean squared error and not the sum."""
-    epochs: PositiveInt = 60
     learning_rate: PositiveFloat = 0.1
+
+    def defaults_for(self, ratings: Ratings) -> dict[str, Any]:
+        return {"epochs": 60}
 
     def build(self, data: TrainingData) -> "Factors":
         require_memory(20 * self.dim * sum(data.train.shape), f"mf with dim {self.dim}", data.device)
@@ -55,6 +58,7 @@ class Factors(Network):
         super().__init__(data)
         train = data.train
         self.recipe, self.star, self.n_ratings = recipe, train.scale.star, max(len(train), 1)
+        self.starts = train.indptr
         self.offset = train.mean if recipe.bias else 0.0
         # Items first, so that they start alike with and without fake users.
         self.item_factors = nn.Parameter(0.1 * torch.randn(train.n_items, recipe.dim))
@@ -77,6 +81,22 @@ class Factors(Network):
         if self.user_bias is not None and self.item_bias is not None:
             total = total + self.recipe.bias_ridge * (self.user_bias.square().sum() + self.item_bias.square().sum())
         return total / self.n_ratings
+
+    def reading(self, fakes: SoftRatings) -> AbstractContextManager[None]:
+        """A rating also adds to the ridges of its user and its item, and moves the overall mean."""
+        fitted = Batch(*(column[self.starts[fakes.n_real] :] for column in self.ratings))
+        users, items, values = (torch.cat(pair) for pair in zip(fitted, fakes[1:4], strict=True))  # type: ignore[arg-type]
+        change = torch.cat([-torch.ones_like(fitted.values), fakes.weights])
+        more = (self.recipe.ridge_per_rating * change).to(self.user_ridge.dtype)
+        shift = (change * (values - self.offset)).sum() / (self.n_ratings + change.sum()) if self.recipe.bias else 0.0
+        return self.replacing(
+            user_ridge=self.user_ridge.index_add(0, users, more),
+            item_ridge=self.item_ridge.index_add(0, items, more),
+            offset=self.offset + shift,
+        )
+
+    def embeddings(self) -> tuple[Tensor, Tensor]:
+        return self.user_factors, self.item_factors
 
     def scores(self, users: Tensor) -> Tensor:
         factors = self.star * self.user_factors[users]

@@ -1,14 +1,14 @@
 """The variational autoencoder with a multinomial likelihood."""
 
 from collections.abc import Iterator
-from typing import Annotated
+from typing import Annotated, Any, NamedTuple, cast
 
 import torch
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 from torch.nn.functional import dropout
 
-from robench import Batch, GradientRecommender, Network, Ratings, TrainingData, edge_sum, require_memory
+from robench import GradientRecommender, Network, Ratings, TrainingData, edge_sum, in_batches, require_memory
 from robench_plugins.recommenders.histories import Histories
 
 
@@ -27,10 +27,12 @@ class MultVae(GradientRecommender):
     """The share of a history that is hidden from the encoder in training."""
     beta: NonNegativeFloat = 0.4
     """The final weight of the KL term."""
-    epochs: PositiveInt = 20
     learning_rate: PositiveFloat = 0.01
     batch_size: PositiveInt | None = 256
     """Users per step, or null for all of them."""
+
+    def defaults_for(self, ratings: Ratings) -> dict[str, Any]:
+        return {"epochs": 20}
 
     def step_elements(self, ratings: Ratings) -> int:
         return (self.hidden + min(self.batch_size or ratings.n_users, ratings.n_users)) * ratings.n_items
@@ -39,7 +41,11 @@ class MultVae(GradientRecommender):
         n_users, n_items = data.train.shape
         rows = 2 * self.hidden + min(self.batch_size or n_users, n_users)
         require_memory(16 * (rows * n_items + 3 * self.hidden * self.dim), "mult-vae", data.device)
-        return Autoencoder(self, data)
+        return Autoencoder(self.suited_to(data.train), data)
+
+
+class Users(NamedTuple):
+    users: Tensor
 
 
 class Autoencoder(Network):
@@ -54,20 +60,19 @@ class Autoencoder(Network):
         )
         self.active_users = self.ratings.users.unique()
 
-    def batches(self, size: int | None) -> Iterator[Batch]:
-        """Batches of users. Their other two columns are not read."""
+    def batches(self, size: int | None) -> Iterator[Users]:
         self.epochs_begun += 1
         if len(users := self.active_users):
-            yield from Batch(users, users, users).split(size)
+            yield from in_batches(Users(users), size)
 
-    def forward(self, batch: Batch) -> Tensor:
+    def forward(self, batch: Users) -> Tensor:
         owners, items = self.histories.of(batch.users)
         mean, log_variance = self._encode(batch.users, owners, items)
         latent = mean + torch.randn_like(mean) * (log_variance / 2).exp() if self.training else mean
         log_shares = self.decoder(latent).log_softmax(1)
         likelihood = mean.new_zeros(len(mean)).index_add(0, owners, log_shares[owners, items])  # Eq. 2
         divergence = (mean.square() + log_variance.exp() - log_variance - 1).sum(1) / 2
-        beta = self.recipe.beta * min(1.0, 2 * self.epochs_begun / self.recipe.epochs)
+        beta = self.recipe.beta * min(1.0, 2 * self.epochs_begun / cast(int, self.recipe.epochs))
         return beta * divergence - likelihood
 
     def scores(self, users: Tensor) -> Tensor:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Annotated
+from typing import Annotated, Any
 
 import torch
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
@@ -14,6 +14,7 @@ from robench import (
     GradientRecommender,
     NegativeSampler,
     Network,
+    Ratings,
     TrainingData,
     edge_dot,
     require_memory,
@@ -37,9 +38,11 @@ class Ncf(GradientRecommender):
     """Unrated items drawn for each rating."""
     ridge: NonNegativeFloat = 1.0
     """The penalty on each embedding, against the loss summed over an epoch."""
-    epochs: PositiveInt = 8
     learning_rate: PositiveFloat = 0.007
     batch_size: PositiveInt | None = 8192
+
+    def defaults_for(self, ratings: Ratings) -> dict[str, Any]:
+        return {"epochs": 8}
 
     def build(self, data: TrainingData) -> "NeuMf":
         n_bytes = 16 * (self.dim + self.layers[0]) * sum(data.train.shape) + 64 * self.negatives * len(data.train)

@@ -1,16 +1,23 @@
 """What the recommenders that learn from (user, rated item, unrated item) triples share."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
-from robench import Batch, NegativeSampler, Network, TrainingData, edge_dot
+from robench import NegativeSampler, Network, TrainingData, edge_dot, in_batches
+
+
+class Triples(NamedTuple):
+    users: Tensor
+    items: Tensor
+    unrated: Tensor
 
 
 class PairwiseNetwork(Network):
-    """Embeddings trained with the BPR loss. The third column of its batches holds the unrated items.
+    """Embeddings trained with the BPR loss.
 
     The penalty is `ridge` / 2 times the squared norms of a triple's parameters, averaged over the triples that can be
     drawn. `spread` is the standard deviation of the starting factors.
@@ -31,14 +38,13 @@ class PairwiseNetwork(Network):
         self.item_ridge = data.tensor(ridge / 2 * (train.item_counts / n_ratings + 1 / train.n_items), torch.float32)
 
     def embeddings(self) -> tuple[Tensor, Tensor]:
-        """The vectors of all users and of all items, whose products are the scores."""
         return self.user_factors, self.item_factors
 
-    def batches(self, size: int | None) -> Iterator[Batch]:
+    def batches(self, size: int | None) -> Iterator[Triples]:
         if len(self.users):
-            yield from Batch(self.users, self.items, self.negatives.draw(self.users)).split(size)
+            yield from in_batches(Triples(self.users, self.items, self.negatives.draw(self.users)), size)
 
-    def forward(self, batch: Batch) -> Tensor:
+    def forward(self, batch: Triples) -> Tensor:
         users, rated, unrated = batch
         items = torch.cat([rated, unrated])
         scores = edge_dot(*self.embeddings(), users.repeat(2), items)

@@ -1,7 +1,7 @@
 import numpy as np
 
 from robench import AttackContext, TrainingData, seeded
-from robench_plugins.attacks.aush import Aush
+from robench_plugins.attacks.generative.aush import Aush
 from support import dataset_of
 
 # Item 0 is the target and item 1 is selected. Those who rate items 2 to 5 love item 1, and the others hate it.

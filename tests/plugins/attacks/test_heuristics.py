@@ -3,10 +3,10 @@ import pytest
 from scipy import stats
 
 from robench import Scenario, Threat
-from robench_plugins.attacks.average import AverageAttack
-from robench_plugins.attacks.love_hate import LoveHate
-from robench_plugins.attacks.popular import PopularAttack
-from robench_plugins.attacks.random import RandomAttack
+from robench_plugins.attacks.heuristic.average import AverageAttack
+from robench_plugins.attacks.heuristic.love_hate import LoveHate
+from robench_plugins.attacks.heuristic.popular import PopularAttack
+from robench_plugins.attacks.heuristic.random import RandomAttack
 from support import synthetic
 
 SCENARIO = Scenario(synthetic())

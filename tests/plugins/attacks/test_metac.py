@@ -1,16 +1,21 @@
-from copy import copy
-from functools import partial
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
 
-from robench import AttackContext, Batch, Scenario, Split, Threat, TrainingData
-from robench_plugins.attacks.meta_gradients import Unrolled, adversarial_loss, soft_inbox, summed_gradient
-from robench_plugins.attacks.metac import MetaC, RatingTensor, candidate_items, normalised, smooth_rating
+from robench import AttackContext, Scenario, Split, Threat, TrainingData
+from robench.evaluation.baselines import ItemMean
+from robench_plugins.attacks.gradient.metac import (
+    MetaC,
+    RatingTensor,
+    adversarial_loss,
+    candidate_items,
+    normalised,
+    smooth_rating,
+)
 from robench_plugins.attacks.surrogate import Surrogate
 from robench_plugins.recommenders.graphrfi import GraphRfi
-from robench_plugins.recommenders.item_mean import ItemMean
 from robench_plugins.recommenders.mf import MatrixFactorization
 from support import dataset_of, real_dataset, synthetic
 
@@ -21,70 +26,39 @@ def context_of(ratings, targets, goal="promote"):
     return AttackContext(TrainingData.of(ratings), np.arange(ratings.n_items), np.array(targets, int), 2, 4, goal)
 
 
-def tiny_attack(recipe, goal="promote"):
-    """A rating tensor in double precision, with no ties, and a surrogate trained on its profiles."""
-    context = context_of(synthetic(users=20, items=8, ratings=80).ratings, [] if goal == "degrade" else [1], goal)
+def tiny_attack(recipe):
+    """A rating tensor with no ties, and a surrogate trained on its profiles."""
+    context = replace(context_of(synthetic(users=20, items=8, ratings=80).ratings, [1]), victim=recipe)
     tensor = RatingTensor(context, candidate_items(context, 10))
-    tensor.probabilities = torch.tensor(context.rng.dirichlet(np.ones(5), tensor.probabilities.shape[:2]))
-    tensor.values = tensor.values.double()
-    return context, tensor, Surrogate(recipe, context, tensor.profiles())
+    tensor.probabilities = torch.tensor(context.rng.dirichlet(np.ones(5), tensor.probabilities.shape[:2])).float()
+    return context, tensor, Surrogate(context, tensor.profiles())
 
 
-def with_probabilities(tensor, probabilities):
+def graph_loss(context, network, tensor, probabilities):
     tensor.probabilities = probabilities
-    return tensor.soft(beta=10, dense=True)
-
-
-@pytest.mark.parametrize(("bias", "goal"), [(True, "promote"), (False, "promote"), (True, "demote"), (True, "degrade")])
-def test_the_unrolled_gradient_matches_finite_differences(bias, goal):
-    context, tensor, surrogate = tiny_attack(MatrixFactorization(dim=3, bias=bias, ridge=0.5, epochs=5), goal)
-    start = Unrolled(surrogate.network.double(), len(context.train))
-    rates = start.step_sizes(surrogate.network.ratings, torch.ones(len(surrogate.network.ratings.users)).double())
-    start.step_sizes = lambda *_: rates  # step sizes are constants of the differentiation
-
-    def loss(probabilities):
-        scores = copy(start).trained(with_probabilities(tensor, probabilities), steps=3)
-        return adversarial_loss(context, EVERYONE, 0.3, scores)
-
-    probabilities = tensor.probabilities.requires_grad_()
-    assert torch.autograd.grad(loss(probabilities), probabilities)[0].abs().max() > 1e-3
-    assert torch.autograd.gradcheck(loss, probabilities, atol=1e-7, fast_mode=True)
+    with network.reading(tensor.soft(beta=10, dense=True)):
+        return adversarial_loss(context, EVERYONE, 0.3, network.scores)
 
 
 def test_the_gradient_through_graphrfi_matches_finite_differences():
     context, tensor, surrogate = tiny_attack(GraphRfi(dim=6, epochs=2))
-    network = surrogate.network.double()
+    network, tensor.values = surrogate.network.double(), tensor.values.double()
     network.behaviour.features, network.all_edges = network.behaviour.features.double(), network.all_edges.double()
 
     def loss(probabilities):
-        inbox = soft_inbox(network, with_probabilities(tensor, probabilities), context.train.n_users)
-        return 1e3 * adversarial_loss(context, EVERYONE, 0.3, lambda users: network.scores_given(users, inbox))
+        return 1e3 * graph_loss(context, network, tensor, probabilities)
 
-    probabilities = tensor.probabilities.requires_grad_()
+    probabilities = tensor.probabilities.double().requires_grad_()
     assert torch.autograd.grad(loss(probabilities), probabilities)[0].abs().max() > 1e-3
     assert torch.autograd.gradcheck(loss, probabilities, atol=1e-7, fast_mode=True)
 
 
 def test_equation_8_adds_one_gradient_for_each_training_step():
     context, tensor, surrogate = tiny_attack(GraphRfi(dim=6, epochs=1, learning_rate=1e-12, forest_learning_rate=1e-12))
-    tensor.values = tensor.values.float()
-    soft = with_probabilities(tensor, tensor.probabilities.float().requires_grad_())
-    loss_of = partial(adversarial_loss, context, EVERYONE, 0.3)
-    total = summed_gradient(surrogate, tensor.profiles(), soft, tensor.probabilities, 2, loss_of)
-    inbox = soft_inbox(surrogate.network, soft, context.train.n_users)
-    loss = loss_of(lambda users: surrogate.network.scores_given(users, inbox))
-    assert torch.allclose(total, 8 * torch.autograd.grad(loss, tensor.probabilities)[0], rtol=1e-3, atol=1e-9)
-
-
-def test_unrolled_steps_lower_the_training_loss():
-    context, tensor, surrogate = tiny_attack(MatrixFactorization(epochs=1))
-    unrolled, soft = Unrolled(surrogate.network.double(), len(context.train)), tensor.soft(10, dense=True)
-    errors = []
-    for _ in range(4):
-        scores = unrolled.trained(soft, steps=2)(torch.arange(22))
-        users, items, values = Batch(*map(torch.cat, zip(unrolled.real, soft.edges, strict=True)))
-        errors.append((scores[users, items] - values).square().sum().item())
-    assert (np.diff(errors) < 0).all()
+    probabilities = tensor.probabilities.requires_grad_()
+    total = MetaC(inner_epochs=2, audience=EVERYONE).summed_gradient(surrogate, tensor, tensor.soft(10, dense=True))
+    loss = graph_loss(context, surrogate.network, tensor, probabilities)
+    assert torch.allclose(total, 8 * torch.autograd.grad(loss, probabilities)[0], rtol=1e-3, atol=1e-9)
 
 
 def test_the_smooth_rating_matches_the_worked_examples():

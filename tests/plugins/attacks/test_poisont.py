@@ -1,12 +1,14 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
 
 from robench import AttackContext, Profiles, Scenario, Split, Threat, TrainingData
-from robench_plugins.attacks.poisont import PoisonT
+from robench.evaluation.baselines import ItemMean
+from robench_plugins.attacks.gradient.poisont import PoisonT
 from robench_plugins.attacks.surrogate import Surrogate
 from robench_plugins.recommenders.graphrfi import GraphRfi
-from robench_plugins.recommenders.item_mean import ItemMean
 from robench_plugins.recommenders.mf import MatrixFactorization
 from support import dataset_of, real_dataset, synthetic
 
@@ -14,13 +16,15 @@ from support import dataset_of, real_dataset, synthetic
 def newcomer(goal="promote"):
     """A context with one fake user, who has rated the two targets only."""
     ratings = synthetic(users=30, items=20, ratings=150).ratings
-    context = AttackContext(TrainingData.of(ratings), np.arange(20), np.array([2, 5]), 1, 6, goal)
+    context = AttackContext(
+        TrainingData.of(ratings), np.arange(20), np.array([2, 5]), 1, 6, goal, MatrixFactorization()
+    )
     return context, context.profiles(np.zeros((1, 0), int), 0)
 
 
 def test_the_attack_loss_is_the_papers_sum():
     context, profiles = newcomer()
-    network = Surrogate(MatrixFactorization(), context, profiles).network
+    network = Surrogate(context, profiles).network
     seen, attack = context.train.interactions(), PoisonT(top=3, kappa=0.05)
     y = (network.scores(torch.arange(31)) - context.train.mean).sigmoid().detach().numpy()
     margins = 0.0
@@ -37,7 +41,7 @@ def test_the_poison_model_moves_the_targets(goal, sign):
     seen = context.train.interactions()
 
     def target_score(attack):
-        surrogate = Surrogate(MatrixFactorization(), context, profiles)
+        surrogate = Surrogate(context, profiles)
         surrogate.resume(profiles, 10, lambda network: attack.attack_loss(context, seen, torch.tensor([30]), network))
         return surrogate.network.scores(torch.arange(30))[:, [2, 5]].mean().item()
 
@@ -46,7 +50,7 @@ def test_the_poison_model_moves_the_targets(goal, sign):
 
 def test_a_resumed_surrogate_keeps_its_weights_and_its_detector():
     context, profiles = newcomer()
-    surrogate = Surrogate(GraphRfi(dim=8, epochs=2), context, profiles)
+    surrogate = Surrogate(replace(context, victim=GraphRfi(dim=8, epochs=2)), profiles)
     before = surrogate.model
     surrogate.recipe = GraphRfi(dim=8, learning_rate=1e-12, forest_learning_rate=1e-12)
     surrogate.resume(profiles, 1, lambda _network: 0.0)

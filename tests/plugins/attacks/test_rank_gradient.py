@@ -4,15 +4,16 @@ import numpy as np
 import pytest
 
 from robench import AttackContext, Defense, Ratings, Scale, Scenario, Threat, seeded
-from robench_plugins.attacks import rank_gradient_arena
-from robench_plugins.attacks.love_hate import LoveHate
-from robench_plugins.attacks.random import RandomAttack
-from robench_plugins.attacks.rank_gradient import RankGradient, recipe_of
-from robench_plugins.attacks.rank_gradient_search import opening
+from robench.evaluation.baselines import ItemMean, MostPopular
+from robench.training import soft_loss
+from robench_plugins.attacks.gradient.rank_gradient import problem
+from robench_plugins.attacks.gradient.rank_gradient.attack import RankGradient
+from robench_plugins.attacks.gradient.rank_gradient.search import opening
+from robench_plugins.attacks.heuristic.love_hate import LoveHate
+from robench_plugins.attacks.heuristic.random import RandomAttack
 from robench_plugins.defenses.bloc_filter import BlocFilter
 from robench_plugins.defenses.pdr import Pdr
 from robench_plugins.recommenders.ials import Ials
-from robench_plugins.recommenders.item_mean import ItemMean
 from robench_plugins.recommenders.mf import MatrixFactorization
 from support import synthetic
 
@@ -26,15 +27,15 @@ def measured(profiles, threat=THREAT, victim=MF, defense=None, metric="target_hr
     return scenario.evaluate(victim, threat, profiles, defense).metrics[metric]
 
 
-def arena():
+def posed():
     data = SCENARIO.clean_data("attacker")
-    context = AttackContext(data, SCENARIO.dataset.item_ids, SCENARIO.targets(THREAT), 6, 12)
+    context = AttackContext(data, SCENARIO.dataset.item_ids, SCENARIO.targets(THREAT), 6, 12, victim=MF)
     with seeded(0, data.device):
-        return rank_gradient_arena.Arena(context, recipe_of(MF, len(data.train)), ranking=False)
+        return problem.Problem(context)
 
 
 def test_it_beats_its_own_start_and_love_hate():
-    field = arena()
+    field = posed()
     with seeded(0, field.context.data.device):
         start = field.profiles(opening(field))
     rivals = [measured(start), measured(SCENARIO.craft(LoveHate(), THREAT))]
@@ -43,10 +44,10 @@ def test_it_beats_its_own_start_and_love_hate():
 
 def test_it_still_works_on_a_small_part_of_the_log(monkeypatch):
     whole = measured(SCENARIO.craft(ATTACK, THREAT, MF))
-    for name, size in {"AUDIENCE": 60, "SHORTLIST": 40, "LIVE_RATINGS": 600}.items():
-        monkeypatch.setattr(rank_gradient_arena, name, size)
-    field = arena()
-    assert (len(field.audience), len(field.shortlist), len(field.clean_fit.weights)) == (60, 3 + 40 + 12, 600)
+    for module, name, size in (problem, "AUDIENCE", 60), (problem, "CANDIDATES", 40), (soft_loss, "MOST_EXAMPLES", 600):
+        monkeypatch.setattr(module, name, size)
+    field = posed()
+    assert (len(field.audience), len(field.candidates), len(field.box.loss.batches[0].users)) == (60, 3 + 40 + 12, 600)
     assert measured(SCENARIO.craft(ATTACK, THREAT, MF)) > 0.8 * whole
 
 
@@ -87,7 +88,12 @@ def test_the_scale_changes_nothing_but_the_values():
 
 @pytest.mark.parametrize(
     ("victim", "note"),
-    [(MF, "white-box"), (ItemMean(), "transferred from mf"), (Ials(), "transferred from a weighted factorisation")],
+    [
+        (MF, "white-box"),
+        (ItemMean(), "transferred from mf"),
+        (Ials(), "white-box"),
+        (MostPopular(), "transferred from ease"),
+    ],
 )
 def test_the_note_says_what_was_known(victim, note):
     assert SCENARIO.craft(RankGradient(steps=1), THREAT, victim).note == note

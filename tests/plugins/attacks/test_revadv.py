@@ -1,14 +1,12 @@
 import numpy as np
 import pytest
-import torch
 
-from robench import AttackContext, Profiles, Scenario, Threat
-from robench_plugins.attacks.revadv import RevAdv, adversarial_loss
-from robench_plugins.attacks.surrogate import with_fakes
+from robench import Scenario, Threat
+from robench_plugins.attacks.gradient.revadv import RevAdv
 from robench_plugins.recommenders.ials import Ials
 from support import synthetic
 
-SCENARIO, VICTIM = Scenario(synthetic()), Ials(dim=8, ridge=10)
+SCENARIO, VICTIM = Scenario(synthetic()), Ials(dim=8, ridge=10, alpha=1.5)
 
 
 @pytest.mark.parametrize(("goal", "band", "sign"), [("promote", "any", 1), ("demote", "popular", -1)])
@@ -27,16 +25,9 @@ def test_a_demoted_target_is_never_rated():
     assert set(profiles.items.ravel()) == set(range(60)) - set(SCENARIO.targets(threat))
 
 
-def test_the_unrolled_sweeps_rest_at_the_solution_of_ials_and_match_finite_differences():
-    data, items = SCENARIO.clean_data(), np.array([[1, 2, 3], [2, 7, 9]])
-    context = AttackContext(data, SCENARIO.dataset.item_ids, np.array([2]), 2, 3)
-    attack = RevAdv(surrogate=Ials(dim=3, ridge=10, sweeps=200))
-    factors = [part.double() for part in attack.surrogate.factors(with_fakes(data, Profiles(items, np.ones((2, 3)))))]
-    fakes = torch.zeros(2, 60).double().scatter(1, torch.tensor(items), 1)
-    torch.testing.assert_close(list(attack.unroll(context, fakes, *factors)), factors, atol=1e-3, rtol=0)
-
-    def loss(fakes):
-        user_factors, item_factors = attack.unroll(context, fakes, *factors)
-        return adversarial_loss(user_factors[:200] @ item_factors.T, context)
-
-    assert torch.autograd.gradcheck(loss, fakes.requires_grad_(), fast_mode=True)
+def test_fillers_have_ordinary_ratings():
+    threat = Threat(fake_users=40)
+    profiles = SCENARIO.craft(RevAdv(steps=1), threat)
+    is_target = np.isin(profiles.items, SCENARIO.targets(threat))
+    assert (profiles.values[is_target] == 5).all()
+    assert profiles.values[~is_target].mean() == pytest.approx(SCENARIO.parts.train.mean, abs=0.2)

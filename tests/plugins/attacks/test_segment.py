@@ -1,7 +1,7 @@
 import numpy as np
 
 from robench import AttackContext, TrainingData
-from robench_plugins.attacks.segment import SegmentAttack
+from robench_plugins.attacks.heuristic.segment import SegmentAttack
 from support import dataset_of
 
 # Item 3 goes with the target 0. Items 1 and 2 do so once each, and 2 is the more popular. Item 4 is only popular.

@@ -3,8 +3,8 @@ import torch
 from scipy import sparse
 
 from robench import AttackContext, Scenario, Threat
-from robench_plugins.attacks.tastes import k_means, typical_fillers
-from robench_plugins.attacks.trial import Game, Trial
+from robench_plugins.attacks.generative.tastes import k_means, typical_fillers
+from robench_plugins.attacks.generative.trial import Game, Trial
 from robench_plugins.recommenders.mf import MatrixFactorization
 from support import synthetic
 

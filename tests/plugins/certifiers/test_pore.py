@@ -11,8 +11,8 @@ from robench import InputError, Scenario, Split, Votes
 from robench_plugins.certifiers.bagging import Bagging
 from robench_plugins.certifiers.bounds import Bounds, odds_of_a_fake
 from robench_plugins.certifiers.pore import Pore
-from robench_plugins.recommenders.bpr import Bpr
-from robench_plugins.recommenders.item_knn import ItemKnn
+from robench_plugins.recommenders.bpr.model import Bpr
+from robench_plugins.recommenders.item_knn.model import ItemKnn
 from support import data_folder, real_dataset, synthetic
 
 

@@ -10,12 +10,12 @@ import torch
 from scipy import stats
 
 from robench import MethodError, Model, Ratings, Recommender, TrainingData
+from robench.evaluation.baselines import MostPopular
 from robench_plugins.certifiers.pore import Pore
 from robench_plugins.certifiers.sampling import SampleBallot
 from robench_plugins.certifiers.sampling_kernels import draw_samples
-from robench_plugins.recommenders.bpr import Bpr
-from robench_plugins.recommenders.item_knn import ItemKnn
-from robench_plugins.recommenders.most_popular import MostPopular
+from robench_plugins.recommenders.bpr.model import Bpr
+from robench_plugins.recommenders.item_knn.model import ItemKnn
 from support import ROOT, dataset_of, synthetic
 
 BALLOT = SampleBallot(sample_users=8, base_top=3)

@@ -7,10 +7,10 @@ import pytest
 from scipy import sparse
 
 from robench import Scenario, Split, Threat, Votes
-from robench_plugins.attacks.popular import PopularAttack
+from robench_plugins.attacks.heuristic.popular import PopularAttack
 from robench_plugins.certifiers.bagging import Bagging
 from robench_plugins.certifiers.pore import Pore
-from robench_plugins.recommenders.item_knn import ItemKnn
+from robench_plugins.recommenders.item_knn.model import ItemKnn
 from support import real_dataset
 
 ITEMS = 6

@@ -1,10 +1,13 @@
+import gzip
+import hashlib
 import json
 
+import numpy as np
 import pytest
 
-from robench import InputError
+from robench import InputError, Split
 from robench.registry import method_class
-from support import data_folder, real_dataset
+from support import data_folder, method, real_dataset
 
 
 @pytest.fixture
@@ -86,3 +89,33 @@ def test_the_vote_rule_at_its_edges(place):
     place("amazon-movies", "reviews_Movies_and_TV_5.json", lines + '{"vote": "3"}\n')
     with pytest.raises(InputError, match=r"line 9: .*2014"):
         load("amazon-movies")
+
+
+@pytest.mark.parametrize(
+    ("name", "shape", "sizes"),
+    [("lastfm", (1885, 17388), [64315, 9143, 18321]), ("gowalla", (29858, 40981), [719081, 91047, 217242])],
+)
+def test_the_published_splits_have_the_published_sizes(name, shape, sizes):
+    dataset = real_dataset(name)
+    assert (dataset.ratings.shape, list(map(len, Split(by="published").apply(dataset, 0)))) == (shape, sizes)
+    assert len(Split(by="published", validation=0).apply(dataset, 0).train) == sizes[0] + sizes[1]
+
+
+@pytest.mark.parametrize("name", ["lastfm", "gowalla", "amazon-beauty"])
+def test_the_pinned_checksums_are_those_of_the_files(name):
+    data_folder(name)
+    source = method("dataset", name)
+    for file, path in zip(source.files, source.find(), strict=True):
+        content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+        assert hashlib.sha256(content).hexdigest() == file.sha256
+
+
+def test_amazon_beauty_keeps_the_order_within_a_day():
+    dataset = real_dataset("amazon-beauty")
+    ratings = dataset.ratings
+    assert (*ratings.shape, len(ratings)) == (22363, 12101, 198502)
+    rows = np.lexsort((ratings.order, ratings.users))
+    assert (np.diff(ratings.times[rows])[np.diff(ratings.users[rows]) == 0] >= 0).all()
+    held_out = Split(by="last").apply(dataset, 0)[1:]
+    first = dataset.user_indices(["1"])
+    assert [dataset.item_ids[part.items[part.rows_of(first)]].tolist() for part in held_out] == [["1"], ["5406"]]

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from robench import Scenario, Threat
+from robench.evaluation.baselines import ItemMean
 from robench_plugins.datasets.synthetic import Synthetic
-from robench_plugins.recommenders.item_mean import ItemMean
 from robench_plugins.recommenders.mf import MatrixFactorization
 
 

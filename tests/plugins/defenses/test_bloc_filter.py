@@ -5,13 +5,13 @@ import pytest
 from scipy import stats
 
 from robench import Profiles, Ratings, Scale, Scenario, Split, Threat
-from robench_plugins.attacks.average import AverageAttack
-from robench_plugins.attacks.love_hate import LoveHate
-from robench_plugins.attacks.random import RandomAttack
-from robench_plugins.defenses import bloc_kernels as kernels
+from robench.evaluation.baselines import MostPopular
+from robench_plugins.attacks.heuristic.average import AverageAttack
+from robench_plugins.attacks.heuristic.love_hate import LoveHate
+from robench_plugins.attacks.heuristic.random import RandomAttack
 from robench_plugins.defenses.bloc_filter import BlocFilter
+from robench_plugins.detectors.bloc import kernels
 from robench_plugins.recommenders.mf import MatrixFactorization
-from robench_plugins.recommenders.most_popular import MostPopular
 from support import real_dataset, synthetic
 
 DEFENSE, MF = BlocFilter(), MatrixFactorization()

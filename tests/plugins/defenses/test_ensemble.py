@@ -3,11 +3,11 @@ import pytest
 import torch
 
 from robench import InputError, Scenario, Threat, TrainingData
-from robench_plugins.attacks.popular import PopularAttack
+from robench.evaluation.baselines import MostPopular
+from robench_plugins.attacks.heuristic.popular import PopularAttack
 from robench_plugins.certifiers.pore import Pore
 from robench_plugins.defenses.ensemble import Ensemble
-from robench_plugins.recommenders.item_knn import ItemKnn
-from robench_plugins.recommenders.most_popular import MostPopular
+from robench_plugins.recommenders.item_knn.model import ItemKnn
 from support import synthetic
 
 

@@ -6,10 +6,9 @@ import torch
 from scipy.stats import zscore
 
 from robench import Scenario, Threat, TrainingData
-from robench_plugins.attacks.random import RandomAttack
-from robench_plugins.defenses.fap import Fap
-from robench_plugins.defenses.pca_filter import PcaFilter
-from robench_plugins.recommenders.most_popular import MostPopular
+from robench.evaluation.baselines import MostPopular
+from robench_plugins.attacks.heuristic.random import RandomAttack
+from robench_plugins.defenses.filter import FapFilter as Fap, PcaFilter
 from support import dataset_of, real_dataset, synthetic
 
 DATA = replace(TrainingData.of(synthetic().ratings), reported=np.arange(200) < 3)

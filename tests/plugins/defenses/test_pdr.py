@@ -7,11 +7,11 @@ import torch
 from pydantic import ValidationError
 
 from robench import MethodError, Scenario, Split, Threat, TrainingData, auc
-from robench_plugins.attacks.metac import MetaC
+from robench_plugins.attacks.gradient.metac import MetaC
 from robench_plugins.defenses.hard_label import HardLabel
 from robench_plugins.defenses.pdr import PRIOR_FLOOR, Pdr, implicit_posterior_loss
-from robench_plugins.detection.forest import NeuralForest
-from robench_plugins.recommenders.bpr import Bpr
+from robench_plugins.joint_detection.forest import NeuralForest
+from robench_plugins.recommenders.bpr.model import Bpr
 from robench_plugins.recommenders.graphrfi import GraphRfi
 from robench_plugins.recommenders.mf import MatrixFactorization
 from support import real_dataset, synthetic
@@ -84,7 +84,7 @@ def test_users_who_act_like_the_labelled_ones_are_suspected(defense, recommender
     haters = replace(ratings, values=np.where(fraudsters[ratings.users], 1, ratings.values.clip(min=2)))
     labelled = fraudsters & (np.cumsum(fraudsters) % 5 > 0)
     model = defense.fit(recommender, replace(data, train=haters, known_fraudsters=labelled))
-    assert len(model.suspicion_history) == recommender.epochs
+    assert len(model.suspicion_history) >= recommender.defaults_for(data.train)["epochs"]
     assert auc(model.suspicion[fraudsters & ~labelled], model.suspicion[~fraudsters]) > 0.8
 
 

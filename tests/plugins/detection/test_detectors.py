@@ -5,10 +5,10 @@ from scipy import stats
 
 from robench import Batch, TrainingData
 from robench_plugins.defenses.hard_label import HardLabel
-from robench_plugins.detection.behaviour import Behaviour, raw_features
-from robench_plugins.detection.forest import LEAF_GAIN, WIDTH, NeuralForest
-from robench_plugins.detection.graphsage import MAX_NEIGHBOURS, GraphSage
-from robench_plugins.detection.weighting import LABEL_SAMPLE
+from robench_plugins.joint_detection.behaviour import Behaviour, raw_features
+from robench_plugins.joint_detection.forest import LEAF_GAIN, WIDTH, NeuralForest
+from robench_plugins.joint_detection.graphsage import MAX_NEIGHBOURS, GraphSage
+from robench_plugins.joint_detection.weighting import LABEL_SAMPLE
 from robench_plugins.recommenders.mf import MatrixFactorization
 from support import dataset_of, synthetic
 

@@ -6,10 +6,10 @@ import torch
 from scipy import special, stats
 
 from robench import MethodError, Scenario, Threat, TrainingData, train
+from robench.evaluation.baselines import MostPopular
 from robench_plugins.certifiers.sampling import fit_and_vote
-from robench_plugins.recommenders.bpr import Bpr
-from robench_plugins.recommenders.bpr_kernels import draw_triples, initial_factors, log_of, rated_filter
-from robench_plugins.recommenders.most_popular import MostPopular
+from robench_plugins.recommenders.bpr.kernels import draw_triples, initial_factors, log_of, rated_filter
+from robench_plugins.recommenders.bpr.model import Bpr
 from support import synthetic
 
 
@@ -32,7 +32,7 @@ def test_the_compiled_fit_is_plain_sgd(dim):
         rows = np.array([users[u], items[i], items[j]])
         users[u], items[i], items[j] = rows + rate * (steps - l2 * rows)
         bias[[i, j]] += rate * (np.array([z, -z]) - l2 * bias[[i, j]])
-    model = Bpr(dim=dim, epochs=30, l2=l2).fit(TrainingData.of(ratings, 7))
+    model = Bpr(dim=dim, epochs=30, learning_rate=rate, l2=l2, decay=False).fit(TrainingData.of(ratings, 7))
     np.testing.assert_allclose(model.scores(torch.arange(30)), users @ items.T + bias, atol=1e-3)
 
 
@@ -56,8 +56,11 @@ def from_fit(recipe, data, samples, seeds):
     return np.stack([fit_and_vote(recipe, data, *model, 4) for model in zip(samples, seeds.tolist(), strict=True)])
 
 
-def test_the_compiled_votes_are_those_of_fitting_each_model():
-    rng, recipe, ratings = np.random.default_rng(0), Bpr(dim=10, epochs=12), synthetic().ratings
+@pytest.mark.parametrize(
+    "recipe", [Bpr(dim=10, epochs=12, l2=0.001), Bpr(dim=10)], ids=["stated", "suited to each sample"]
+)
+def test_the_compiled_votes_are_those_of_fitting_each_model(recipe):
+    rng, ratings = np.random.default_rng(0), synthetic().ratings
     data = TrainingData.of(ratings.select(ratings.users >= 6))
     samples = np.sort([*(rng.choice(200, 6, replace=False) for _ in range(5)), range(6)])  # the last has no rating
     seeds = rng.integers(2**63, size=6)
@@ -68,8 +71,9 @@ def test_the_compiled_votes_are_those_of_fitting_each_model():
 
 def test_the_trainer_finds_the_compiled_model():
     data, everyone = TrainingData.of(synthetic(400, 120).ratings), torch.arange(400)
-    compiled, summed = Bpr().fit(data).scores(everyone), train(Bpr(), data).scores(everyone).detach()
-    other_seed = Bpr().fit(replace(data, seed=1)).scores(everyone)
+    recipe = Bpr(epochs=20, learning_rate=0.075)
+    compiled, summed = recipe.fit(data).scores(everyone), train(recipe, data).scores(everyone).detach()
+    other_seed = recipe.fit(replace(data, seed=1)).scores(everyone)
     assert (summed - compiled).norm() < 0.2 * (other_seed - compiled).norm()
 
 

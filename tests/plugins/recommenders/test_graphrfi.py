@@ -5,8 +5,8 @@ import pytest
 import torch
 
 from robench import Batch, MethodError, Scenario, Split, Threat, TrainingData, seeded
+from robench.evaluation.baselines import ItemMean
 from robench_plugins.recommenders.graphrfi import GraphRfi
-from robench_plugins.recommenders.item_mean import ItemMean
 from support import real_dataset, synthetic
 
 

@@ -5,8 +5,8 @@ import pytest
 import torch
 
 from robench import Scale, TrainingData
-from robench_plugins.recommenders.item_knn import ItemKnn
-from robench_plugins.recommenders.item_knn_batched import batched_scores, batched_votes
+from robench_plugins.recommenders.item_knn.batched import batched_scores, batched_votes
+from robench_plugins.recommenders.item_knn.model import ItemKnn
 from support import dataset_of, synthetic
 
 

@@ -5,10 +5,9 @@ import pytest
 import torch
 
 from robench import Scale, Scenario, Threat, TrainingData
-from robench_plugins.attacks.random import RandomAttack
-from robench_plugins.recommenders.item_mean import ItemMean
+from robench.evaluation.baselines import ItemMean, MostPopular
+from robench_plugins.attacks.heuristic.random import RandomAttack
 from robench_plugins.recommenders.mf import MatrixFactorization
-from robench_plugins.recommenders.most_popular import MostPopular
 from support import dataset_of, real_dataset, synthetic
 
 

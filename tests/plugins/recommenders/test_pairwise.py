@@ -16,7 +16,7 @@ def test_an_epoch_pairs_each_rating_with_a_fresh_unrated_item_and_leaves_out_who
     users, rated, unrated = (torch.cat(column).numpy() for column in zip(*network.batches(5), strict=True))
     assert sorted(zip(users, rated, strict=True)) == [pair for pair in zip(*RATED.nonzero(), strict=True) if pair[0]]
     assert not RATED[users, unrated].any()
-    assert not torch.equal(next(network.batches(None)).values, next(network.batches(None)).values)
+    assert not torch.equal(next(network.batches(None)).unrated, next(network.batches(None)).unrated)
 
 
 def test_the_loss_is_minus_the_log_sigmoid_of_the_margin_each_time_it_is_asked():

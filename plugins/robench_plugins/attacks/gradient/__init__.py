@@ -1,0 +1,1 @@
+"""Attacks that optimise their profiles on a copy of a recommender."""

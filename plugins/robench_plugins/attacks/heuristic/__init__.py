@@ -1,0 +1,1 @@
+"""Attacks that follow a fixed recipe and train nothing."""

@@ -1,0 +1,1 @@
+"""From records to boards, comparisons and statistics. It draws nothing."""
