@@ -28,7 +28,7 @@ def test_a_kernel_follows_an_edit_to_a_function_in_another_file(tmp_path):
 
 def test_kernels_run_where_nothing_can_be_written(tmp_path):
     """A file in a folder's place stops root too."""
-    for source in (ROOT / "robench").rglob("*.py"):
+    for source in [*(ROOT / "robench").rglob("*.py"), ROOT / "robench/__init__.pyi"]:
         (copy := tmp_path / source.relative_to(ROOT)).parent.mkdir(exist_ok=True, parents=True)
         copy.write_bytes(source.read_bytes())
         copy.with_name("__pycache__").touch()

@@ -1,12 +1,21 @@
 """What all methods share: typed parameters."""
 
-from typing import Annotated, Any, ClassVar
+from types import UnionType
+from typing import Annotated, Any, ClassVar, Union, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 
 from robench.data.dataset import Dataset
 
 Share = Annotated[float, Field(ge=0, le=1)]
+
+
+def _parts(annotation: Any) -> set[Any]:
+    """The types in a union."""
+    if get_origin(annotation) is Annotated:
+        return _parts(get_args(annotation)[0])
+    is_union = get_origin(annotation) in (Union, UnionType)
+    return set().union(*map(_parts, get_args(annotation))) if is_union else {annotation}
 
 
 class Parameters(BaseModel):
@@ -19,8 +28,10 @@ class Parameters(BaseModel):
     @field_validator("*", mode="before")
     @classmethod
     def _refuse_flag_for_number(cls, value: Any, info: ValidationInfo) -> Any:
-        if isinstance(value, bool) and cls.model_fields[str(info.field_name)].annotation in (int, float):
-            raise ValueError("expected a number")
+        if isinstance(value, bool):
+            allowed = _parts(cls.model_fields[str(info.field_name)].annotation)
+            if allowed & {int, float} and bool not in allowed:
+                raise ValueError("expected a number")
         return value
 
 

@@ -52,6 +52,14 @@ def in_sequence(owners: np.ndarray, places: np.ndarray, times: np.ndarray) -> np
     return by_place
 
 
+def without_ties(train: Ratings, owners: np.ndarray, places: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """Times that rise with the places, each at least one step of the log's clock after the last."""
+    assert train.times is not None
+    table, steps = np.full((owners.max() + 1, places.max() + 1), -np.inf), places * (_clock_step(train.times) or 1)
+    table[owners, places] = times - steps
+    return np.maximum.accumulate(table, 1)[owners, places] + steps
+
+
 def item_eras(train: Ratings) -> tuple[np.ndarray, np.ndarray]:
     """The mean and the spread of the times at which each item is rated."""
     assert train.times is not None
@@ -68,8 +76,12 @@ def _nearby_starts(train: Ratings, starts: np.ndarray, rng: np.random.Generator)
     return joined[np.rint(last - abs(last - abs(places))).astype(int).clip(0)]  # mirrored at both ends
 
 
+def _clock_step(real_times: np.ndarray) -> float:
+    some = real_times[:: 1 + len(real_times) // 10_000]
+    return np.gcd.reduce(np.rint(MICROSECONDS * (some - some[0])).astype(np.int64)) / MICROSECONDS
+
+
 def _on_grid(durations: np.ndarray, real_times: np.ndarray) -> np.ndarray:
     """In whole steps of the log's clock, which may count days."""
-    some = real_times[:: 1 + len(real_times) // 10_000]
-    step = np.gcd.reduce(np.rint(MICROSECONDS * (some - some[0])).astype(np.int64)) / MICROSECONDS
+    step = _clock_step(real_times)
     return step * np.rint(durations / step) if step else np.zeros_like(durations)

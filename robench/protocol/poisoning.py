@@ -8,7 +8,7 @@ import numpy as np
 from robench.contracts.attack import Profiles
 from robench.contracts.recommender import TrainingData
 from robench.data.ratings import Ratings, places_within
-from robench.protocol.fake_times import Timing, burst_times, in_sequence, item_eras, moved_times
+from robench.protocol.fake_times import Timing, burst_times, in_sequence, item_eras, moved_times, without_ties
 from robench.protocol.fake_validation import matching_items, matching_values
 from robench.seeds import rng_for
 
@@ -100,14 +100,16 @@ def _with_clocks(
     if train.times is not None and len(fakes):
         if fakes.times is not None:  # each validation rating falls between two of the attack's times
             sequence = owners * (places.max() + 1.0) + places
-            times = np.interp(sequence, sequence[own_order], fakes.times[own_order])
-            rising = fakes.times[own_order]
-            times = times.clip(rising[fakes.indptr[owners]], rising[fakes.indptr[owners + 1] - 1])
+            known = sequence[own_order]
+            within = sequence.clip(known[fakes.indptr[owners]], known[fakes.indptr[owners + 1] - 1])
+            times = np.interp(within, known, fakes.times[own_order])
         elif timing == "burst":
             times = burst_times(train, len(owners), rng)
         else:
             times = moved_times(train, owners, borrowed[0], rng)
         columns["times"] = in_sequence(owners, places, times)
+        if fakes.order is not None and fakes.times is None and train.order is None:  # only the times can keep it
+            columns["times"] = without_ties(train, owners, places, columns["times"])
     elif train.times is not None:
         columns["times"] = borrowed[0]
 

@@ -97,9 +97,9 @@ def parameter_plots(victim: Victim) -> Iterator[Plot]:
         first, second = (variants[name] for name in pair)
         varied = differing([first.parameters, second.parameters])
         if first.label == second.label and len(varied) == 1:
-            values = {variants[name].parameters.get(varied[0]): name for name in pair}
+            values = [(variants[name].parameters.get(varied[0]), name) for name in pair]
             family = families.setdefault((first.label, varied[0], identity(first.parameters | {varied[0]: None})), {})
-            family |= {value: name for value, name in values.items() if isinstance(value, int | float)}
+            family |= {value: name for value, name in values if isinstance(value, int | float)}
     for (label, parameter, _), names in families.items():
         if len(names) >= FEWEST_POINTS:
             comparison = comparisons({name: victim.defenses[name] for name in names.values()})[0]

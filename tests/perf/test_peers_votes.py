@@ -15,7 +15,7 @@ from robench_plugins.recommenders.bpr.model import Bpr
 from robench_plugins.recommenders.item_knn.model import ItemKnn
 from support import real_dataset, synthetic
 
-BPR = Bpr(dim=200, epochs=15)
+BPR = Bpr(dim=200, epochs=15, learning_rate=0.075, l2=0.001, decay=False)
 
 
 @cache

@@ -12,7 +12,7 @@ from robench import Profiles, Scenario, Split, Threat, TrainingData, auc, places
 from robench.protocol.poisoning import poison
 from support import method, real_dataset, synthetic
 
-LOGS = ["synthetic", "ml-100k", "yelpchi", "filmtrust"]
+LOGS = ["synthetic", "ml-100k", "yelpchi", "filmtrust", "lastfm"]
 DAY = 86_400
 
 
@@ -146,8 +146,9 @@ def test_an_ordered_profile_keeps_its_order_and_its_validation_ratings_come_last
     profiles = random_profiles(scenario, ordered=True)
     train, validation = fakes_of(scenario, profiles)
     assert sequences(train) == sorted(profiles.items.tolist())
-    assert len(validation) == 30
-    assert (validation.clocks[-1] >= train.clocks[-1].reshape(30, -1).max(1)).all()
+    assert 25 <= len(validation) == len(set(validation.users))  # a spammer has none to lend
+    latest = train.clocks[-1].reshape(30, -1).max(1)[np.searchsorted(np.unique(train.users), validation.users)]
+    assert (validation.clocks[-1] >= latest).all()
 
 
 def test_a_burst_falls_within_a_week_and_an_attacks_own_times_are_kept():

@@ -72,7 +72,7 @@ def test_a_bad_row_is_named_by_its_line(tmp_path, above, row, message):
         (f"[{RECORD}]", "Save it as JSON lines"),
         (b"PK\x03\x04rest", "Excel"),
         (b"PAR1\x15 cut short", "cannot be read"),
-        (gzip.compress(GOOD.encode())[:-20], "damaged or cut short"),
+        (gzip.compress(GOOD.encode(), mtime=0)[:-20], "damaged or cut short"),
         ("1," * 1_100_000, "line 1: the line has over"),
     ],
     ids=lambda value: repr(value[:24]),

@@ -111,9 +111,9 @@ def test_the_ranking_is_at_the_power_that_most_have_and_then_nearest_one_percent
 @pytest.mark.parametrize(
     ("accuracy", "flagged"),
     [
-        ({"rmse": 1.029, "ndcg": 0.0}, False),
+        ({"rmse": 1.029}, False),
         ({"rmse": 1.031}, True),
-        ({"rmse": None, "ndcg": 0.05}, False),
+        ({"rmse": None, "ndcg": 0.08}, False),
         ({"rmse": None, "ndcg": 0.049}, True),
     ],
 )

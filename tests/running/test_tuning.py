@@ -67,7 +67,7 @@ def test_a_defense_is_tuned_for_robustness_within_its_loss_of_accuracy_for_each_
 @pytest.mark.parametrize(("loss", "destroys"), [(0.05, False), (1, True)])
 def test_the_stated_loss_of_accuracy_bounds_the_choice(tmp_path, loss, destroys):
     suite = {"recommenders": ["most-popular"], "defenses": [{"name": Blunt, "tune": {"destroys": [True, False]}}]}
-    threat = {"power": 1, "targets": ["i00"], "profile_size": 1}
+    threat = {"power": 1, "targets": 1, "band": "cold", "profile_size": 1}
     results = run(tmp_path, attacks=["random"], threat=threat, tuning={"accuracy_loss": loss}, **suite)
     assert chosen(results) == {"most-popular": {"defense.destroys": destroys}}
 

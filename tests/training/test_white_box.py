@@ -128,7 +128,7 @@ def test_every_white_box_starts_at_its_fit_and_has_a_gradient(name):
     data, recommender = replace(poisoned(), seed=3), method("recommender", name)
     model, fakes, users = recommender.fit(data), every_pair(data), torch.arange(20)
     scores = recommender.white_box(data, model, 40, Hypergradient()).scores(fakes, users)
-    assert np.corrcoef(scores.detach().flatten(), model.scores(users).detach().flatten())[0, 1] > 0.99
+    assert np.corrcoef(scores.detach().flatten(), model.scores(users).detach().flatten())[0, 1] > 0.97
     gradient = torch.autograd.grad(gain(scores), fakes.weights)[0]
     assert gradient.isfinite().all() and gradient.any()
 

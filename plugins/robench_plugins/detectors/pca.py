@@ -2,12 +2,11 @@
 
 import numpy as np
 from pydantic import PositiveInt
+from scipy import sparse
+from scipy.sparse.linalg import aslinearoperator, svds
 
 from robench import Detector, TrainingData
 from robench_plugins.stars import in_stars
-
-ITERATIONS = 30
-SPARE_VECTORS = 10  # they speed up the convergence of the leading ones
 
 
 class Pca(Detector):
@@ -28,11 +27,11 @@ class Pca(Detector):
         varied = variances > 1e-12
         scales = varied / np.sqrt(np.maximum(variances, 1e-12))
 
-        # Subspace iteration on Z = scales * (rows - means), which is dense and so is never formed.
-        basis = np.random.default_rng(data.seed).normal(size=(train.n_items, self.components + SPARE_VECTORS))
-        for _ in range(ITERATIONS):
-            basis = np.linalg.qr(basis).Q
-            projected = scales * (rows @ basis - means * basis.sum(0))
-            basis = rows.T @ (scales * projected) - (means * scales).T @ projected
-        loadings = np.linalg.svd(projected, full_matrices=False).U[:, : self.components]
+        if not varied.any() or min(train.shape) < 2:
+            return np.zeros(train.n_users)
+        # The z-scores are dense, and so are never formed.
+        centred = aslinearoperator(rows) - aslinearoperator(means) @ aslinearoperator(np.ones((1, train.n_items)))
+        scored = aslinearoperator(sparse.diags_array(scales[:, 0])) @ centred
+        start = np.random.default_rng(data.seed).normal(size=min(train.shape))
+        loadings = svds(scored, min(self.components, len(start) - 1), v0=start)[0]
         return varied[:, 0] * (1 - (loadings**2).sum(1))

@@ -1,6 +1,6 @@
 """Linear graph convolution over the interactions."""
 
-from typing import Any, Self, cast
+from typing import Any, ClassVar, Self, cast
 
 import torch
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
@@ -20,6 +20,8 @@ class LightGcn(GradientRecommender):
     Every step convolves the whole graph, whatever its batch. So by default each step is a large one on all the ratings,
     where the paper takes many small ones: `batch_size: 1024, learning_rate: 0.001`.
     """
+
+    reads_log: ClassVar[bool] = True
 
     dim: PositiveInt = 64
     """The size of the embeddings."""

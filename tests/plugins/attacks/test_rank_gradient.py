@@ -44,10 +44,14 @@ def test_it_beats_its_own_start_and_love_hate():
 
 def test_it_still_works_on_a_small_part_of_the_log(monkeypatch):
     whole = measured(SCENARIO.craft(ATTACK, THREAT, MF))
-    for module, name, size in (problem, "AUDIENCE", 60), (problem, "CANDIDATES", 40), (soft_loss, "MOST_EXAMPLES", 600):
+    for module, name, size in (
+        (problem, "AUDIENCE", 60),
+        (problem, "CANDIDATES", 40),
+        (soft_loss, "MOST_EXAMPLES", 1500),
+    ):
         monkeypatch.setattr(module, name, size)
     field = posed()
-    assert (len(field.audience), len(field.candidates), len(field.box.loss.batches[0].users)) == (60, 3 + 40 + 12, 600)
+    assert (len(field.audience), len(field.candidates), len(field.box.loss.batches[0].users)) == (60, 3 + 40 + 12, 1500)
     assert measured(SCENARIO.craft(ATTACK, THREAT, MF)) > 0.8 * whole
 
 

@@ -12,8 +12,9 @@ SCENARIO, VICTIM = Scenario(synthetic()), Ials(dim=8, ridge=10, alpha=1.5)
 @pytest.mark.parametrize(("goal", "band", "sign"), [("promote", "any", 1), ("demote", "popular", -1)])
 def test_it_beats_the_real_users_that_it_starts_from(goal, band, sign):
     threat = Threat(fake_users=20, goal=goal, band=band)
+    scenarios = [Scenario(synthetic(), seed) for seed in range(3)]
     learned, start = (
-        SCENARIO.evaluate(VICTIM, threat, SCENARIO.craft(attack, threat)).metrics["target_hr@10"]
+        sum(each.evaluate(VICTIM, threat, each.craft(attack, threat)).metrics["target_hr@10"] for each in scenarios)
         for attack in (RevAdv(surrogate=VICTIM), RevAdv(surrogate=VICTIM, steps=0))
     )
     assert sign * (learned - start) > 0.05 * start

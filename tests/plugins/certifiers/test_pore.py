@@ -43,7 +43,8 @@ def test_the_published_votes_give_the_published_sizes(model):
 
 
 @pytest.mark.parametrize(
-    ("model", "recommender", "models"), [("item-knn", ItemKnn(), 600), ("bpr", Bpr(dim=200, epochs=15), 100)]
+    ("model", "recommender", "models"),
+    [("item-knn", ItemKnn(), 600), ("bpr", Bpr(dim=200, epochs=15, learning_rate=0.075, l2=0.001, decay=False), 100)],
 )
 def test_our_votes_differ_from_the_published_ones_by_sampling_noise(model, recommender, models):
     scenario = Scenario(real_dataset("ml-100k"), split=Split(test_file=published_file(f"{model}-test")))

@@ -54,9 +54,8 @@ def test_threads_change_nothing(data):
     script = """
 from robench import TrainingData
 from robench_plugins.certifiers.sampling import SampleBallot
-from robench_plugins.recommenders import bpr, item_knn
-from support import synthetic
-for base in item_knn.ItemKnn(), bpr.Bpr(dim=4):
+from support import method, synthetic
+for base in method("recommender", "item-knn"), method("recommender", "bpr", dim=4):
     votes = SampleBallot(sample_users=8, base_top=3).cast(base, TrainingData.of(synthetic().ratings, 5), range(200))
     print(votes.counts.toarray().tolist())
 """
