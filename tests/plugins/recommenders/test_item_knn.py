@@ -90,3 +90,11 @@ def test_any_scale_gives_the_same_weights(data):
     assert np.array_equal(ItemKnn().weights(shifted), ItemKnn().weights(train))
     assert np.array_equal(ItemKnn(half_life=None).weights(train), train.values)
     assert ItemKnn(half_life=1e-9).weights(train).min() > 0
+
+
+@pytest.mark.parametrize("similarity", ["jaccard", "cosine"])
+def test_sparse_similarities_give_the_same_scores(monkeypatch, similarity):
+    data, users = TrainingData.of(synthetic(200, 150).ratings), torch.arange(200)
+    dense = ItemKnn(similarity=similarity).fit(data).scores(users)
+    monkeypatch.setattr("robench_plugins.recommenders.item_knn.model.SPARSE_SHARE", 100)
+    torch.testing.assert_close(ItemKnn(similarity=similarity).fit(data).scores(users), dense)

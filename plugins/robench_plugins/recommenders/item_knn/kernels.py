@@ -19,7 +19,7 @@ Weighted = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 @kernel
-def _similarity_block(raters: Pattern, exponent: float, first: int, marks: np.ndarray, out: np.ndarray) -> None:
+def similarity_block(raters: Pattern, exponent: float, first: int, marks: np.ndarray, out: np.ndarray) -> None:
     """Fill ``out[i, k]`` with the similarity of items i and first + k, and ``marks[u, k]`` if u rated the latter.
 
     It is ``JACCARD``, or the common raters over the candidate's to this exponent. That is the cosine but for a factor
@@ -60,7 +60,7 @@ def fill_similarity(
     """``out`` has shape (blocks, items, BLOCK)."""
     marks = np.full((n_users, BLOCK), counter)
     for block in range(len(out)):
-        _similarity_block(raters, exponent, BLOCK * block, marks, out[block])
+        similarity_block(raters, exponent, BLOCK * block, marks, out[block])
 
 
 @kernel
@@ -86,7 +86,7 @@ def fill_nearest(
     vacant = rank_key(np.float32(0), 0)
     best = np.full(nearest.shape, vacant)
     for first in range(0, len(nearest), BLOCK):
-        _similarity_block(raters, exponent, first, marks, block)
+        similarity_block(raters, exponent, first, marks, block)
         for item in range(len(nearest)):
             if rank_key(largest(load(block, BLOCK * item, BLOCK)), 0) > best[item, -1]:
                 for lane in range(BLOCK):
@@ -175,7 +175,7 @@ def _vote(profiles: Weighted, sample: np.ndarray, n_items: int, counter: np.unsi
     best, scores = np.full(votes.shape, vacant), np.empty(BLOCK, dtype=np.float32)
     exponent = np.float64(JACCARD)  # not a literal, which would compile the block again
     for first in range(0, n_groups, BLOCK):
-        _similarity_block(raters, exponent, first, marks, similarity)
+        similarity_block(raters, exponent, first, marks, similarity)
         for row in range(len(sample)):
             lanes = _block_scores(merged, row, similarity)
             lanes = lanes - (lanes + lanes + 2) * load(marks, BLOCK * row, BLOCK)  # rated items fall below -1

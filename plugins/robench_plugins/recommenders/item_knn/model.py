@@ -5,12 +5,14 @@ from typing import Literal
 import numpy as np
 import torch
 from pydantic import PositiveFloat, PositiveInt
+from scipy import sparse
 from torch import Tensor
 
 from robench import Model, Ratings, Recommender, Share, TrainingData, require_memory
 from robench_plugins.recommenders.item_knn.batched import batched_scores, batched_votes
 
 DAY = 86_400
+SPARSE_SHARE = 0.05  # of the similarities; if fewer can be above 0, only those are kept
 MOST_HALVINGS = 60  # keeps every weight a normal, positive float32
 
 
@@ -50,6 +52,10 @@ class ItemKnn(Recommender):
         train = data.train
         if self.neighbours:
             return self._from_nearest(train, min(self.neighbours, train.n_items))
+        most_pairs = float(np.square(train.user_counts, dtype=float).sum())  # of items with a common rater
+        if most_pairs < SPARSE_SHARE * train.n_items**2:
+            require_memory(24 * most_pairs, f"item-knn on {train.n_items:,} items without `neighbours`")
+            return self._from_sparse(train)
         device = data.device if self.similarity == "jaccard" else torch.device("cpu")
         require_memory(4 * train.n_items**2, f"item-knn on {train.n_items:,} items without `neighbours`", device)
         if device.type != "cpu":
@@ -80,6 +86,18 @@ class ItemKnn(Recommender):
             return torch.from_numpy(padded[:, : train.n_items])
 
         return Model(scores)
+
+    def _from_sparse(self, train: Ratings) -> Model:
+        from robench_plugins.recommenders.item_knn.kernels import BLOCK, similarity_block
+
+        raters, exponent, n_users, counter = self._comparison(train)
+        marks, block = np.full((n_users, BLOCK), counter), np.empty((train.n_items, BLOCK), dtype=np.float32)
+        columns = []
+        for first in range(0, train.n_items, BLOCK):
+            similarity_block(raters, exponent, first, marks, block)
+            columns.append(sparse.csr_array(block[:, : train.n_items - first]))
+        similarity, profiles = sparse.hstack(columns, format="csr"), train.matrix(self._profiles(train)[2])
+        return Model(lambda users: torch.from_numpy((profiles[users.cpu().numpy()] @ similarity).toarray()))
 
     def _from_nearest(self, train: Ratings, count: int) -> Model:
         from robench_plugins.recommenders.item_knn.kernels import add_nearest_scores, fill_nearest
