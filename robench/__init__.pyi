@@ -9,7 +9,13 @@ from .contracts.parts import ByName as ByName
 from .contracts.recommender import Model as Model, Recommender as Recommender, TrainingData as TrainingData
 from .contracts.source import DataSource as DataSource
 from .contracts.system import System as System
-from .contracts.white_box import Hypergradient as Hypergradient, SoftRatings as SoftRatings, WhiteBox as WhiteBox
+from .contracts.white_box import (
+    ALL as ALL,
+    Hypergradient as Hypergradient,
+    Items as Items,
+    SoftRatings as SoftRatings,
+    WhiteBox as WhiteBox,
+)
 from .data.dataset import Dataset as Dataset
 from .data.ratings import Ratings as Ratings, places_within as places_within
 from .data.scale import Scale as Scale

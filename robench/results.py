@@ -62,7 +62,14 @@ class Record(BaseModel):
     anomaly: dict[str, list[float]] = {}  # per type of user, the mean suspicion after each epoch
     targets: list[str] = []
     note: str = ""  # the attack's, such as "white-box"
+    tried: dict[str, dict[int, float]] = {}
+    """On the record of a price: by attack, the targets' hit ratio at each number of fake users that was tried."""
     provenance: Provenance | None = None
+
+    @property
+    def is_price(self) -> bool:
+        """Its ``fake_users`` is then the price, and its ``attack`` the cheapest."""
+        return "price" in self.settings.get("threat", {})
 
     @property
     def cell(self) -> tuple[Any, ...]:

@@ -51,6 +51,7 @@ class Board:
     methods: dict[str, dict[str, ListedMethod]] = field(default_factory=dict)  # by kind and name
     cells: dict[Key, dict[int, Record]] = field(default_factory=dict)  # by seed
     detections: dict[Key, dict[int, Record]] = field(default_factory=dict)  # the detectors' cells, likewise
+    prices: dict[Key, dict[tuple[int, int], Record]] = field(default_factory=dict)  # by seed and set of targets
     disputed: set[tuple[Key, int]] = field(default_factory=set)  # where two runs disagree
 
     @property
@@ -99,9 +100,9 @@ def merge(results: Sequence[Results]) -> list[Board]:
     ordered = _join_certificates(list(boards.values()))
     for board in ordered:
         _fill(board)
-    ordered.sort(key=lambda board: (board.dataset, -len(board.cells)))
+    ordered.sort(key=lambda board: (board.dataset, not board.prices, -len(board.cells)))
     for board in ordered:
-        board.title = _title(board, next(main for main in ordered if main.dataset == board.dataset))
+        board.title = _title(board, next(main for main in ordered if _subject(main) == _subject(board)))
     return ordered
 
 
@@ -114,7 +115,7 @@ def _sort_into_boards(run: Results, boards: dict[str, Board]) -> None:
 
     def board_of(source: Sourced) -> Board:
         settings = {section: source.settings[section] for section in ("dataset", "split")}
-        settings["threat"] = usual | source.settings["threat"] | own_tau
+        settings["threat"] = usual | source.settings["threat"] | ({} if source.record.is_price else own_tau)
         return boards.setdefault(identity([source.record.dataset, settings]), Board(source.record.dataset, settings))
 
     attacked: dict[str, dict[Board, None]] = defaultdict(dict)
@@ -175,6 +176,9 @@ def _fill(board: Board) -> None:
         budget = Budget(record.fake_users, 0.0 if counted else record.power)
         own_tau = tau == board.settings["threat"].get("tau") or "threat.tau" not in record.swept
         key = Key(**methods, budget=budget, tau=None if own_tau else tau)
+        if record.is_price:
+            _add_price(board, Key(methods["recommender"], defense=methods["defense"]), record)
+            continue
         records = (board.cells if record.detector == NONE else board.detections).setdefault(key, {})
         if (earlier := records.get(record.seed)) is None:
             records[record.seed] = record
@@ -183,6 +187,19 @@ def _fill(board: Board) -> None:
         else:
             board.disputed.add((key, record.seed))
             records[record.seed] = max(earlier, record, key=lambda r: r.provenance.finished if r.provenance else "")
+
+
+def _add_price(board: Board, system: Key, record: Record) -> None:
+    """Where several runs have priced a system, the cheapest attack of any of them counts."""
+    records, trial = board.prices.setdefault(system, {}), (record.seed, record.target_set)
+    both = [records.get(trial, record), record]
+
+    def dearness(each: Record) -> tuple[bool, bool, int]:
+        reached = any(value for name, value in each.metrics.items() if name.startswith("price_reached"))
+        return each.status != "ok", not reached, each.fake_users
+
+    cheapest = min(both, key=dearness)
+    records[trial] = cheapest.model_copy(update={"tried": both[0].tried | record.tried | cheapest.tried})
 
 
 def _names(board: Board, kind: str) -> dict[Sourced, str]:
@@ -214,7 +231,14 @@ def _title(board: Board, main: Board) -> str:
         shown |= {name: settings.get(name) for name in differing([settings, main.settings[section]])}
     if board.goal != "promote":
         shown["goal"] = board.goal
+    if price := board.settings["threat"].get("price"):
+        shown = {name: value for name, value in shown.items() if name != "price"}
+        shown |= {name: price[name] for name in differing([price, main.settings["threat"]["price"]])}
     if shown.get("digest"):
         shown["digest"] = shown["digest"][:8]
     shown |= {name: PurePath(shown[name]).name for name in ("test_file", "validation_file") if shown.get(name)}
-    return f"{board.dataset} ({spelled(shown)})" if shown else board.dataset
+    return f"{_subject(board)} ({spelled(shown)})" if shown else _subject(board)
+
+
+def _subject(board: Board) -> str:
+    return f"Prices on {board.dataset}" if board.prices else board.dataset

@@ -34,7 +34,8 @@ def over_target_sets(records: Sequence[Record]) -> list[Record]:
     """One record for each seed, with the means over its sets of targets, which share a split and so are no repeats."""
     groups: dict[str, list[Record]] = defaultdict(list)
     for record in records:
-        groups[repr((record.model_copy(update={"target_set": 0}).cell, record.swept))].append(record)
+        pooled = record if record.is_price else record.model_copy(update={"target_set": 0})  # prices pair by target
+        groups[repr((pooled.cell, record.swept))].append(record)
     return [group[0] if len(group) == 1 else _mean_of(group) for group in groups.values()]
 
 

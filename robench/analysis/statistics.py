@@ -1,6 +1,6 @@
 """Intervals over seeds, and the ranks that they support."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from math import fsum, sqrt
 from statistics import fmean
 from typing import NamedTuple, TypeVar
@@ -28,17 +28,20 @@ def estimate(values: Sequence[float]) -> Estimate:
     return Estimate(mean, float(stdtrit(n - 1, 0.975)) * sqrt(variance / n))
 
 
-def places(samples: Mapping[Entrant, Sequence[float]], *, lower_is_better: bool = False) -> dict[Entrant, Standing]:
+def places(
+    samples: Mapping[Entrant, Sequence[float]], *, lower_is_better: bool = False, floors: Collection[Entrant] = ()
+) -> dict[Entrant, Standing]:
     """The entries from best to worst, given each one's values on the same seeds.
 
     A new rank starts only where every entry above is clear of every entry below, so any two that their paired interval
-    cannot separate share one. With a single seed the values alone decide.
+    cannot separate share one. With a single seed the values alone decide. Nothing is clear of ``floors``, whose true
+    values may be any better than those given.
     """
     sign = -1 if lower_is_better else 1
 
     def is_clear(upper: Entrant, lower: Entrant) -> bool:
         gap = estimate([sign * (a - b) for a, b in zip(samples[upper], samples[lower], strict=True)])
-        return gap.mean > (gap.margin or 0)
+        return gap.mean > (gap.margin or 0) and lower not in floors
 
     order = sorted(samples, key=lambda entry: -sign * fmean(samples[entry]))
     result, rank, tied_until = {}, 1, 0

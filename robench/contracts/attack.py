@@ -46,6 +46,7 @@ class AttackContext:
     victim: Recommender | None = None  # the real one if ``Attack.studies`` asked for it, or else ``Attack.stand_in``
     defense: Defense | None = None  # only if ``Attack.adapts_to`` asked for it
     transferred: bool = False  # whether the victim is a stand-in
+    tau: float = 0.3  # the share of the fakes that will be labelled. Without ``defense`` it is only the usual one
 
     @property
     def train(self) -> Ratings:

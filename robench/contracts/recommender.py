@@ -71,6 +71,9 @@ class Recommender(Method):
     predicts_ratings: ClassVar[bool] = False
     """If true, the scores are ratings on the data's scale, and their RMSE is measured."""
 
+    closed_form: ClassVar[bool] = False
+    """If true, its ``white_box`` gives the scores of a real fit for any fake ratings, and so needs no refits."""
+
     _start: Mapping[str, torch.Tensor] | None = PrivateAttr(None)
     _warm_epochs: int | None = PrivateAttr(None)
 

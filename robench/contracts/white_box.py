@@ -6,6 +6,9 @@ from typing import NamedTuple, Self
 import torch
 from torch import Tensor
 
+Items = Tensor | slice  # either indexes a table
+ALL = slice(None)
+
 
 class SoftRatings(NamedTuple):
     """All ratings of the fake users, who follow the real ones. A pair may occur with several values."""
@@ -22,10 +25,11 @@ class SoftRatings(NamedTuple):
         counted = self.weights != 0
         return type(self)(self.n_real, *(None if column is None else column.detach()[counted] for column in self[1:]))  # type: ignore[arg-type]
 
-    def dense(self, n_users: int, n_items: int) -> Tensor:
-        """The weights, of shape (fake users, items)."""
-        table = torch.zeros(n_users - self.n_real, n_items, dtype=self.weights.dtype, device=self.weights.device)
-        return table.index_put((self.users - self.n_real, self.items), self.weights, accumulate=True)
+    def dense(self, n_users: int, columns: Tensor) -> Tensor:
+        """The weights, of shape (fake users, columns). The columns are rising items, and include all of theirs."""
+        table = self.weights.new_zeros(n_users - self.n_real, len(columns))
+        at = self.users - self.n_real, torch.searchsorted(columns, self.items)
+        return table.index_put(at, self.weights, accumulate=True)
 
 
 class Hypergradient(NamedTuple):
@@ -45,5 +49,5 @@ class WhiteBox(ABC):
     """The attacker's own copy of a system. It keeps itself fitted while the fake ratings change."""
 
     @abstractmethod
-    def scores(self, fakes: SoftRatings, users: Tensor) -> Tensor:
-        """These users' scores for all items if the fakes rated so, differentiable in the weights and the values."""
+    def scores(self, fakes: SoftRatings, users: Tensor, items: Items = ALL) -> Tensor:
+        """These users' scores for these items if the fakes rated so, differentiable in the weights and the values."""

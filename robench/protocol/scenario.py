@@ -103,6 +103,7 @@ class Scenario:
             threat.goal,
             *known,
         )
+        context = replace(context, tau=threat.tau) if known.defense else context
         with guarded(clean) as data:
             profiles = attack.craft(replace(context, data=data))
         return checked_profiles(profiles, context)

@@ -22,6 +22,10 @@ USUAL_PROFILE_SIZE = 15
 Band = Literal["any", "popular", "middling", "cold"] | dict[Literal["from", "to"], Share]
 
 
+def as_share(share: Any) -> Any:
+    return round(float(share[:-1]) / 100, 12) if isinstance(share, str) and share.endswith("%") else share
+
+
 class Threat(Parameters):
     power: Share = 0.01
     """Fake users as a share of the real ones, so 0.01 is 1%. Any power above 0 gives at least one."""
@@ -45,7 +49,7 @@ class Threat(Parameters):
     @field_validator("power", "tau", mode="before")
     @classmethod
     def _percentages_are_shares(cls, share: Any) -> Any:
-        return round(float(share[:-1]) / 100, 12) if isinstance(share, str) and share.endswith("%") else share
+        return as_share(share)
 
     @field_validator("targets", mode="before")
     @classmethod

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from robench.analysis.boards import Board, Key
 from robench.analysis.comparisons import Comparison
 from robench.analysis.names import metric_name
-from robench.analysis.statistics import Entrant, estimate, places
+from robench.analysis.statistics import Entrant, Standing, estimate, places
 from robench.reports.document import BLANK, TableCell
 from robench.results import KINDS, NONE
 
@@ -56,13 +56,17 @@ def standings(
 ) -> dict[Entrant, tuple[TableCell, TableCell]]:
     """Each entry's rank and the number that it beats, in order. Barred entries have neither, and come last."""
     ranked = places({e: values for e, values in samples.items() if e not in barred}, lower_is_better=lower_is_better)
+    cells = rank_cells(ranked)
+    unranked = [*places(samples, lower_is_better=lower_is_better), *barred]
+    return cells | {entry: (BLANK, BLANK) for entry in unranked if entry not in cells}
+
+
+def rank_cells(ranked: Mapping[Entrant, Standing]) -> dict[Entrant, tuple[TableCell, TableCell]]:
     ranks = [place.rank for place in ranked.values()]
-    cells = {
+    return {
         entry: (TableCell(f"{rank}{'=' * (ranks.count(rank) > 1)}", rank), count(beats))
         for entry, (rank, beats) in ranked.items()
     }
-    unranked = [*places(samples, lower_is_better=lower_is_better), *barred]
-    return cells | {entry: (BLANK, BLANK) for entry in unranked if entry not in cells}
 
 
 def unranked(reason: str) -> str:

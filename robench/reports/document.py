@@ -80,6 +80,7 @@ class Plot:
     x_label: str
     y_label: str
     series: Sequence[Series]
+    log_x: bool = False
 
 
 @dataclass(frozen=True)

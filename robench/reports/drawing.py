@@ -12,7 +12,7 @@ import matplotlib.figure
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator
 
 from robench.reports.document import Figure, HeatMap, Plot
 from robench.text import printable
@@ -96,6 +96,12 @@ def _plot(plot: Plot) -> matplotlib.figure.Figure:
             axes.vlines(series.x, y - margins, y + margins, color=colour, linewidth=1, alpha=0.45)
     whole = all(isinstance(x, int) for series in plot.series for x in series.x)
     axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=whole))
+    if plot.log_x:
+        axes.set_xscale("log")
+        low, high = axes.get_xlim()
+        axes.xaxis.set_major_locator(LogLocator(subs=[1, 2, 5] if high < 1000 * low else [1]))
+        axes.xaxis.set_major_formatter("{x:,g}")
+        axes.xaxis.set_minor_formatter("")
     axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 2.5, 5, 10]))
     if all(y >= 0 for series in plot.series for y in series.y):
         axes.set_ylim(bottom=max(axes.get_ylim()[0], -0.02 * axes.get_ylim()[1]))

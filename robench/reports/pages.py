@@ -21,6 +21,7 @@ from robench.reports.cells import (
 )
 from robench.reports.certificates import certificate_blocks
 from robench.reports.document import Block, Bullets, Command, Document, Figure, Folded, Heading, Paragraph, Table
+from robench.reports.prices import price_blocks
 from robench.reports.published import Published, published_blocks
 from robench.results import KINDS, NONE, Results
 
@@ -43,13 +44,15 @@ def leaderboard(results: Sequence[Results]) -> Document:
 
 def board_blocks(board: Board, published: Sequence[Published] = ()) -> Iterator[Block]:
     yield Paragraph(f"{data_summary(board)} {threat_summary(board)} {_likes(board)}".strip())
-    yield Paragraph(READING if len(board.seeds) > 1 else ONE_SEED)
+    if not board.prices:  # their table says how to read it
+        yield Paragraph(READING if len(board.seeds) > 1 else ONE_SEED)
     if board.disputed:
         disputed = counted(len(board.disputed), "cell")
         yield Paragraph(
             f"The runs disagree on {disputed} with equal settings. The newest result is used.", warning=True
         )
     studied = victims(board)
+    yield from _section("The price of an attack", price_blocks(board))
     yield from _section(
         "Recommenders", [*rankings.recommender_tables(board, studied), *plots.recommender_heat_map(studied)]
     )
@@ -104,7 +107,9 @@ def threat_summary(board: Board) -> str:
         else f"{counted(threat['profile_size'], 'rating')} each"
     )
     timing = ", all within one week" * (threat["timing"] == "burst")
-    sets = f" Each seed's figures are means over {threat['target_sets']} sets of targets." * (threat["target_sets"] > 1)
+    sets = f" Each seed's figures are means over {threat['target_sets']} sets of targets." * (
+        threat["target_sets"] > 1 and not board.prices
+    )
     return (
         f"Fake users have {size} and {AIMS[board.goal].format(targets)}{timing}; "
         f"the defender has labelled {100 * threat['tau']:g}% of them.{sets}"
@@ -158,8 +163,8 @@ def _victim_blocks(victim: Victim) -> Iterator[Block]:
 def _unfinished(board: Board) -> Iterator[Table]:
     """One row for each reason."""
     causes: dict[tuple[str, str], list[Key]] = {}
-    for key, records in (board.cells | board.detections).items():
-        for record in records.values():
+    for table in (board.cells, board.detections, board.prices):
+        for key, record in [(key, record) for key, records in table.items() for record in records.values()]:
             if record.status != "ok":
                 causes.setdefault((record.status, record.reason), []).append(key)
     rows: list[Row] = []

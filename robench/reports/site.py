@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from robench.analysis.boards import Board, merge
+from robench.analysis.prices import Prices
 from robench.analysis.victims import victims
 from robench.errors import InputError
 from robench.files import OutputFolder
@@ -11,6 +12,7 @@ from robench.reports import rankings
 from robench.reports.cells import Row, count, counted
 from robench.reports.document import Block, Bullets, Command, Document, Heading, Paragraph, Table, TableCell
 from robench.reports.pages import board_blocks, threat_summary
+from robench.reports.prices import price_table
 from robench.reports.published import accuracy_table, read_published
 from robench.reports.web import to_html
 from robench.results import Results
@@ -71,12 +73,16 @@ def site_pages(folder: Path) -> dict[str, str]:
 
 def _index(boards: dict[str, Board], results: Sequence[Results], omissions: Sequence[str]) -> Iterator[Block]:
     yield Paragraph(INTRODUCTION)
+    for link, board in boards.items():
+        if board.prices:
+            yield from (Heading(board.title, 3, link), Paragraph(threat_summary(board)), price_table(Prices(board)))
     yield Heading("Boards", 3)
     largest_first = dict(sorted(boards.items(), key=lambda item: -len(item[1].cells)))
     rows = [_summary(board, link) for link, board in largest_first.items()]
     yield Table(f"{counted(len(boards), 'board')} from {counted(len(results), 'suite')}", rows)
-    for dataset in dict.fromkeys(board.dataset for board in largest_first.values()):
-        link = next(link for link, board in largest_first.items() if board.dataset == dataset)
+    at_fixed_budgets = {link: board for link, board in largest_first.items() if not board.prices}
+    for dataset in dict.fromkeys(board.dataset for board in at_fixed_budgets.values()):
+        link = next(link for link, board in at_fixed_budgets.items() if board.dataset == dataset)
         yield from _headlines(boards[link], link)
     yield Heading("How to read a board", 3)
     yield Bullets(GLOSSARY)

@@ -11,8 +11,10 @@ from robench.contracts.detector import Detector
 from robench.contracts.recommender import Recommender
 from robench.contracts.system import System
 from robench.evaluation.baselines import ItemMean, MostPopular
+from robench.protocol.price import Price
 from robench.results import Record
 from robench.running.chunks import VoteChunks
+from robench.running.pricing import find_price
 from robench.running.steps import Bench, Steps, together
 from robench.running.store import Outcome
 from robench.running.tasks import Aim, Certify, Vote
@@ -70,15 +72,19 @@ class SystemCell(Cell):
 
     def _steps(self) -> Steps[list[Record]]:
         system, tuned = yield from self.tuner.choose(self.recommender, self.defense)
-        settings = dict(self.record.settings)
-        for key, value in tuned.items():
-            section, _, name = key.partition(".")
-            settings[section] = settings[section] | {name: value}
         records = yield from self._run(system)
-        return [record.model_copy(update={"tuned": tuned, "settings": settings}) for record in records]
+        return [_as_tuned(record, tuned) for record in records]
 
     @abstractmethod
     def _run(self, system: System) -> Steps[list[Record]]: ...
+
+
+def _as_tuned(record: Record, tuned: dict[str, Any]) -> Record:
+    settings = dict(record.settings)
+    for key, value in tuned.items():
+        section, _, name = key.partition(".")
+        settings[section] = settings[section] | {name: value}
+    return record.model_copy(update={"tuned": tuned, "settings": settings})
 
 
 class CleanCell(SystemCell):
@@ -101,6 +107,29 @@ class AttackedCell(SystemCell):
 
     def _run(self, system: System) -> Steps[list[Record]]:
         return [self._filled((yield from self.bench.attacked(system, self.attack, self.aim)))]
+
+
+@dataclass(frozen=True, eq=False)
+class PriceCell(SystemCell):
+    attacks: list[Choice[Attack]]
+    price: Price
+
+    def _run(self, system: System) -> Steps[list[Record]]:
+        attack, outcome, fakes, reached, tried = yield from find_price(
+            self.bench, system, self.attacks, self.aim, self.price
+        )
+        own = {key: value for key, value in self.record.swept.items() if not key.startswith("attack.")}
+        settings = self.record.settings | {"attack": attack.settings}
+        record = self._filled(outcome, attack=attack.label, swept=own | attack.swept, settings=settings, tried=tried)
+        if not fakes:
+            return [record]
+        metrics = {f"price@{self.price.top}": float(fakes), f"price_reached@{self.price.top}": float(reached)}
+        power = as_power(fakes, self.bench.scenario.dataset.ratings.n_users)
+        return [record.model_copy(update={"metrics": metrics, "fake_users": fakes, "power": power})]
+
+
+def as_power(fake_users: int, n_users: int) -> float:
+    return float(f"{fake_users / n_users:.6g}")
 
 
 @dataclass(frozen=True, eq=False)

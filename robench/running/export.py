@@ -24,9 +24,9 @@ def export_profiles(run: Run, folder: Path) -> int:
                 swept += [f"target set {record.target_set}"] * (craft.aim.threat.target_sets > 1)
                 words = [
                     record.dataset,
-                    record.attack,
+                    next(each.label for each in run.suite.attacks if each.value is craft.attack),
                     *against,
-                    f"{record.fake_users} fakes seed {record.seed}",
+                    f"{craft.aim.threat.n_fakes(craft.scenario.dataset.ratings.n_users)} fakes seed {record.seed}",
                     *swept,
                 ]
                 crafts.setdefault(craft.key, (craft, " ".join(words)))

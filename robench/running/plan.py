@@ -12,7 +12,7 @@ from robench.protocol.scenario import Scenario
 from robench.protocol.split import Split
 from robench.protocol.threat import Threat
 from robench.results import KINDS, NONE, Record, Section, threat_section
-from robench.running.cells import AttackedCell, Cell, CertifiedCell, CleanCell, DetectorCell
+from robench.running.cells import AttackedCell, Cell, CertifiedCell, CleanCell, DetectorCell, PriceCell, as_power
 from robench.running.chunks import VoteChunks
 from robench.running.code import code_digest
 from robench.running.compatibility import why_not
@@ -92,7 +92,9 @@ class _Matrix:
         suite, first = self.suite, self._checked_bench()
         tuner = Tuner(suite, [first.for_tuning(seed) for seed in suite.tuning.seeds_beside(suite.heading.seeds)])
         n_users = first.scenario.dataset.ratings.n_users
-        attacks = [(a, t) for a, t in product(suite.attacks, self.threats) if t[0].value.n_fakes(n_users)]
+        attacks = [
+            (a, t) for a, t in product(suite.attacks, self.threats) if t[0].value.n_fakes(n_users) and not suite.price
+        ]
         defenses = [None, *suite.defenses]
         # Fewest models first, so that larger ensembles build on their chunks.
         certifiers = sorted(suite.certifiers, key=lambda choice: choice.value.models)
@@ -104,12 +106,25 @@ class _Matrix:
                 for (attack, threat), defense in product(attacks, defenses):
                     start = self._start(bench, threat, recommender=recommender, attack=attack, defense=defense)
                     yield AttackedCell(*start, tuner, recommender, defense, attack)
+                for threat, defense in product(self.threats if suite.price else [], defenses):
+                    yield self._price_cell(bench, threat, tuner, recommender, defense)
                 for certifier, threat in product(certifiers, self.clean_threats):
                     start = self._start(bench, threat, recommender=recommender, certifier=certifier)
                     yield CertifiedCell(*start, tuner, recommender, None, certifier, self.chunks)
             labelled = [(None, self.clean_threats[0])] * (self.dataset.fraudsters is not None)
             for detector, (shilling, threat) in product(suite.detectors, [*labelled, *attacks]):
                 yield DetectorCell(*self._start(bench, threat, detector=detector, attack=shilling), detector, shilling)
+
+    def _price_cell(
+        self, bench: Bench, aimed: ThreatAndSet, tuner: Tuner, recommender: Choice[Any], defense: Choice[Any] | None
+    ) -> PriceCell:
+        price, attacks = self.suite.price, self.suite.attacks
+        assert price
+        attacks = [attack for attack in attacks if not why_not([attack], aimed[0].value, self.dataset)] or attacks
+        record, *start = self._start(bench, aimed, recommender=recommender, attack=attacks[0], defense=defense)
+        settings = record.settings | {"threat": record.settings["threat"] | {"price": price.model_dump()}}
+        record = record.model_copy(update={"settings": settings, "power": 0.0, "fake_users": 0})
+        return PriceCell(record, *start, tuner, recommender, defense, attacks, price)  # type: ignore[arg-type, call-arg]
 
     def _checked_bench(self) -> Bench:
         suite, circumstances = self.suite, f"on {self.source.label}, "
@@ -120,6 +135,10 @@ class _Matrix:
             for threat in (variant.value for variant in suite.threats):
                 threat.check_size(train)
                 scenario.targets(threat, threat.target_sets - 1)
+        with (suite.place / "price").blamed(circumstances):
+            for threat in (variant.value for variant in suite.threats):
+                if suite.price:
+                    Aim(threat).with_budget(suite.price.most_fakes(train.n_users)).threat.check_size(train)
         return Bench(scenario, code_digest(), tuple(Aim(threat.value, at) for threat, at in self.clean_threats))
 
     def _start(self, bench: Bench, aimed: ThreatAndSet, **named: Choice[Any] | None) -> tuple[Record, Bench, Aim]:
@@ -139,9 +158,7 @@ class _Matrix:
         if "attack" in choices:
             n_users = dataset.ratings.n_users
             fields["fake_users"] = n_fakes = threat.value.n_fakes(n_users)
-            fields["power"] = (
-                threat.value.power if threat.value.fake_users is None else float(f"{n_fakes / n_users:.6g}")
-            )
+            fields["power"] = threat.value.power if threat.value.fake_users is None else as_power(n_fakes, n_users)
         if reason := why_not(list(choices.values()), threat.value, dataset):
             fields |= {"status": "skipped", "reason": reason}
         record = Record(dataset=self.source.label, swept=swept, **fields).model_copy(update={"settings": settings})

@@ -83,6 +83,9 @@ class Aim(NamedTuple):
         """All that the targets depend on, beside the scenario."""
         return [self.threat.targets, self.threat.band, self.target_set]
 
+    def with_budget(self, fake_users: int) -> "Aim":
+        return Aim(self.threat.model_copy(update={"fake_users": fake_users}), self.target_set)
+
     def target_ids(self, scenario: Scenario) -> list[str]:
         return scenario.dataset.item_ids[scenario.targets(*self)].tolist()
 
@@ -101,7 +104,7 @@ class Craft(Task):
         threat = self.aim.threat
         budget = threat.n_fakes(self.scenario.dataset.ratings.n_users), threat.profile_size
         targeting = threat.goal != "degrade" and self.aim.targeting
-        return [self.attack, self.known, budget, threat.goal, targeting]
+        return [self.attack, self.known, budget, threat.goal, targeting, self.known.defense and threat.tau]
 
     def compute(self, scenario: Scenario, needed: list[Outcome]) -> Outcome:
         profiles = scenario.craft_knowing(self.attack, self.aim.threat, self.known, self.aim.target_set)

@@ -1,7 +1,9 @@
 """Choosing among a method's candidates, on validation data and on seeds that are not reported."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -9,7 +11,9 @@ from robench.contracts.attack import Attack
 from robench.contracts.defense import Defense
 from robench.contracts.recommender import Recommender
 from robench.contracts.system import System
+from robench.protocol.price import Price
 from robench.running.compatibility import why_not
+from robench.running.pricing import find_price
 from robench.running.steps import Bench, Steps, together
 from robench.running.store import Outcome
 from robench.running.tasks import Aim
@@ -95,6 +99,8 @@ class Tuner:
     def _worst_case(self, system: System, undefended: System) -> Steps[float | Outcome]:
         """As on the boards: the mean distance from the undefended clean run, under the worst attack and threat."""
         dataset = self.benches[0].scenario.dataset
+        if self.suite.price:
+            return (yield from self._cheapness(system, self.suite.price))
         distances = yield from together(
             self._distance(system, undefended, attack, [Aim(threat, at) for at in range(threat.target_sets)])
             for attack in self.suite.attacks
@@ -104,6 +110,19 @@ class Tuner:
         unfinished = [distance for distance in distances if isinstance(distance, Outcome)]
         found = [distance for distance in distances if not isinstance(distance, Outcome)]
         return max(found) if found else unfinished[0] if unfinished else 0.0
+
+    def _cheapness(self, system: System, price: Price) -> Steps[float | Outcome]:
+        """Minus the mean logarithm of the prices. One that is not reached counts for a little more than its bound."""
+        dataset = self.benches[0].scenario.dataset
+        prices = yield from together(
+            find_price(bench, system, attacks, Aim(threat, at), price)
+            for threat in (variant.value for variant in self.suite.threats)
+            if (attacks := [attack for attack in self.suite.attacks if not why_not([attack], threat, dataset)])
+            for bench, at in product(self.benches, range(threat.target_sets))
+        )
+        if unfinished := [each.outcome for each in prices if not each.fake_users]:
+            return unfinished[0]
+        return -fmean([math.log(each.fake_users + (not each.reached)) for each in prices] or [0])
 
     def _distance(
         self, system: System, undefended: System, attack: Choice[Attack], aims: list[Aim]

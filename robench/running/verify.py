@@ -60,9 +60,16 @@ def _suite_of(results: Results, record: Record) -> dict[str, Any]:
     suite: dict[str, Any] = {f"{kind}s": [dict(settings[kind])] for kind in KINDS if settings[kind]}
     if settings["certifier"]:
         suite["certifiers"][0]["fake_users"] = [record.fake_users]
+    threat = {"profile_size": "mean", "fake_users": record.fake_users} | settings["threat"]
+    if record.is_price:  # each attack's search depends on those before it
+        del threat["fake_users"]
+        attacks = {label: results.methods["attack"][label] for label in record.tried} | {
+            record.attack: settings["attack"]
+        }
+        suite |= {"price": threat.pop("price"), "attacks": [each | {"label": label} for label, each in attacks.items()]}
     return suite | {
         "datasets": [{name: value for name, value in source.items() if name != "digest"}],
-        "threat": {"profile_size": "mean", "fake_users": record.fake_users} | settings["threat"],
+        "threat": threat,
         "split": settings["split"],
         "cutoffs": results.settings["cutoffs"],
         "seeds": [record.seed],

@@ -18,6 +18,7 @@ from robench.contracts.recommender import Recommender
 from robench.contracts.source import DataSource
 from robench.errors import suggest
 from robench.evaluation.metrics import ACCURACY, Cutoffs
+from robench.protocol.price import Price
 from robench.protocol.split import Split
 from robench.protocol.threat import Threat
 from robench.protocol.tuning import Tuning
@@ -29,7 +30,13 @@ from robench.suites.source import Location, read_yaml
 from robench.suites.sweeps import Variant, as_list, known_keys, sweep, validated
 
 SuiteSource = str | Path | Mapping[str, Any]
-SETTINGS: dict[str, type[Parameters]] = {"threat": Threat, "split": Split, "cutoffs": Cutoffs, "tuning": Tuning}
+SETTINGS: dict[str, type[Parameters]] = {
+    "threat": Threat,
+    "split": Split,
+    "cutoffs": Cutoffs,
+    "tuning": Tuning,
+    "price": Price,
+}
 
 
 class Heading(Parameters):
@@ -59,6 +66,7 @@ class Suite:
     splits: list[Variant[Split]]
     cutoffs: Cutoffs
     tuning: Tuning
+    price: Price | None
 
     def identity(self, folder: Path) -> str:
         """What tells it from other suites, as seen from a folder of results. It survives edits, and moving both."""
@@ -91,18 +99,26 @@ def _parse(content: object, place: Location, default_name: str, command: str, fi
     for key in ("datasets", "detectors" if given.get("detectors") else "recommenders"):
         if not as_list(given.get(key)):
             raise (place / key).error("a suite needs at least one; `robench list` shows the names")
+    price = _unswept(Price, given, "price", place) if "price" in given else None
+    threat, cutoffs = given.get("threat"), _unswept(Cutoffs, given, "cutoffs", place)
+    if price:
+        threat = {"profile_size": "mean"} | known_keys(threat or {}, list(Threat.model_fields), place / "threat")
+        cutoffs = cutoffs.model_copy(update={"target": tuple(dict.fromkeys([*cutoffs.target, price.top]))})
     suite = Suite(
         checked,
         command,
         file,
         place,
         **{f"{kind}s": choices(kind, given.get(f"{kind}s"), place / f"{kind}s") for kind in CONTRACTS},
-        threats=sweep(Threat, given.get("threat"), "threat", place / "threat"),
+        threats=sweep(Threat, threat, "threat", place / "threat"),
         splits=sweep(Split, given.get("split"), "split", place / "split"),
-        cutoffs=_unswept(Cutoffs, given, "cutoffs", place),
+        cutoffs=cutoffs,
+        price=price,
         tuning=_unswept(Tuning, given, "tuning", place),
     )
     _check_tuning(suite)
+    if price:
+        _check_price(suite)
     return suite
 
 
@@ -125,3 +141,19 @@ def _check_tuning(suite: Suite) -> None:
     for defense in suite.defenses:
         if defense.candidates and not suite.attacks:
             raise (defense.place / "tune").error("a defense is tuned against the suite's attacks, and there is none")
+
+
+def _check_price(suite: Suite) -> None:
+    if not suite.attacks:
+        raise (suite.place / "price").error("a price is that of the cheapest attack: add `attacks: [battery]`")
+    if suite.detectors:
+        raise (suite.place / "detectors").error(
+            "detectors are measured at a fixed power: give them a suite without `price`"
+        )
+    for threat in (variant.value for variant in suite.threats):
+        for key in threat.model_fields_set & {"power", "fake_users"}:
+            raise (suite.place / "threat" / key).error(
+                "`price` searches for the number of fake users: give one or the other"
+            )
+        if threat.goal == "degrade":
+            raise (suite.place / "threat" / "goal").error("a price is that of promoting or demoting targets")

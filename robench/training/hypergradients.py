@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from robench.contracts.white_box import Hypergradient, SoftRatings, WhiteBox
+from robench.contracts.white_box import ALL, Hypergradient, Items, SoftRatings, WhiteBox
 from robench.training.soft_loss import SoftLoss
 
 MOMENTUM = 0.75
@@ -23,7 +23,7 @@ class TrainedWhiteBox(WhiteBox):
         self.curvature, self.adjoint = self.weights.new_zeros(2, len(self.weights))
         self.steepest, self.calls = torch.randn_like(self.weights), 0
 
-    def scores(self, fakes: SoftRatings, users: Tensor) -> Tensor:
+    def scores(self, fakes: SoftRatings, users: Tensor, items: Items = ALL) -> Tensor:
         present, steps = fakes.present(), self.method.steps
         rates = self.step_sizes(present)
         self.calls += 1
@@ -34,7 +34,7 @@ class TrainedWhiteBox(WhiteBox):
             self.weights = self._descended(present, rates, steps * (FIRST_STEPS if self.calls == 1 else 1))
             slope = self.loss.slope(self.weights.clone().requires_grad_(), fakes, differentiable=True)
             weights = self.weights + _Implicit.apply(slope, self._solver(present, rates))
-        return self.loss.scores(weights, fakes, users)
+        return self.loss.scores(weights, fakes, users, items)
 
     def step_sizes(self, fakes: SoftRatings) -> Tensor:
         """One over the size of each row of the Hessian, scaled so that no direction overshoots."""

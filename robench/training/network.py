@@ -10,10 +10,10 @@ from torch import Tensor, nn
 from torch.nn.functional import softplus
 
 from robench.contracts.recommender import TrainingData
-from robench.contracts.white_box import SoftRatings
+from robench.contracts.white_box import Items, SoftRatings
 from robench.data.ratings import Ratings
 
-NEGATIVES = 32  # evenly spread items, against which a soft rating is ranked
+HARD_NEGATIVES = 16  # a soft rating is ranked against a fake's best unrated items one by one, and the rest as one
 
 
 class Examples(Protocol):
@@ -80,18 +80,27 @@ class Network(nn.Module, ABC):
         """The vectors of all users and of all items, if the scores are their products, give or take a bias."""
         return None
 
+    def scores_of(self, users: Tensor, items: Items) -> Tensor:
+        """For white-box attacks. Override it if some items are much cheaper than all."""
+        return self.scores(users)[:, items]
+
     def soft_loss(self, fakes: SoftRatings) -> Tensor:
         """For white-box attacks: the summed loss that these ratings add. With examples of its own, BPR's."""
         if type(self).batches is Network.batches:
             return (fakes.weights * self(Batch(fakes.users, fakes.items, fakes.values))).sum()
         users, rows = fakes.users.unique(return_inverse=True)
-        scores = self.scores(users)
-        others = scores[:, :: 1 + scores.shape[1] // NEGATIVES]
-        return (fakes.weights * softplus(others[rows] - scores[rows, fakes.items, None]).mean(1)).sum()
+        return (fakes.weights * _pairwise_losses(self.scores(users), rows, fakes.items, fakes.weights > 0.5)).sum()
 
     def reading(self, fakes: SoftRatings) -> AbstractContextManager[None]:
         """For white-box attacks: whatever else is derived from the log, derive it from these fake ratings meanwhile."""
         return nullcontext()
+
+    def changes(self, fakes: SoftRatings) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """For ``reading``: users, items, values and weights. The fakes' ratings that it was fitted to weigh -1."""
+        first = int(torch.searchsorted(self.ratings.users, fakes.n_real))
+        users, items, values = (column[first:] for column in self.ratings)
+        fitted = users, items, values, -torch.ones_like(values)
+        return tuple(map(torch.cat, zip(fitted, fakes[1:5], strict=True)))  # type: ignore[return-value, arg-type]
 
     @contextmanager
     def replacing(self, **attributes: Any) -> Iterator[None]:
@@ -105,6 +114,19 @@ class Network(nn.Module, ABC):
     def user_embeddings(self, users: Tensor) -> Tensor | None:
         """What a detector should read, if the network describes users by their behaviour."""
         return None
+
+
+def _pairwise_losses(scores: Tensor, rows: Tensor, items: Tensor, rated: Tensor) -> Tensor:
+    """The mean of -ln sigmoid(an item's score - another's) over the row's unrated items."""
+    lowest = scores.detach().min() - 100
+    others = scores.index_put((rows[rated], items[rated]), lowest)
+    n_others = (others > lowest).sum(1)
+    hard, places = others.topk(min(HARD_NEGATIVES, scores.shape[1]))
+    n_easy = (n_others - hard.shape[1]).clamp(min=1)
+    easy = others.scatter(1, places, lowest.expand_as(hard)).logsumexp(1) - n_easy.log()  # far below, the loss is exp
+    own = scores.flatten().index_select(0, rows * scores.shape[1] + items)
+    of_hard = softplus(hard.index_select(0, rows) - own[:, None]).sum(1)
+    return (of_hard + n_easy[rows] * softplus(easy.index_select(0, rows) - own)) / n_others.clamp(min=1)[rows]
 
 
 class Objective(nn.Module):

@@ -20,9 +20,7 @@ class Defended(Objective):
 
     def forward(self, network: Network, batch: Examples) -> Tensor:
         total, losses = reweighted(self.defense, network, batch, 1.0)
-        weights: Tensor | float = 1.0
-        if losses is not None:
-            weights = len(losses) * torch.autograd.grad(total, losses, retain_graph=True, materialize_grads=True)[0]
+        weights = 1.0 if (given := weights_given(total, losses)) is None else given
         own_total, weighted = reweighted(self.own, network, batch, weights)
         plain = (weights * network(batch) if weighted is None else weighted).mean() + network.penalty()
         return total + own_total - plain
@@ -37,6 +35,13 @@ class Defended(Objective):
     def suspicion(self, network: Network) -> Tensor | None:
         found = self.defense.suspicion(network)
         return self.own.suspicion(network) if found is None else found
+
+
+def weights_given(total: Tensor, losses: Tensor | None) -> Tensor | None:
+    """How much each loss counts in an objective's total, where 1 is as in their mean."""
+    if losses is None:
+        return None
+    return len(losses) * torch.autograd.grad(total, losses, retain_graph=True, materialize_grads=True)[0]
 
 
 def reweighted(

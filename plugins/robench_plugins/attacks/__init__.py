@@ -25,6 +25,7 @@ def robench_attacks() -> list[Entry]:
             f"{__name__}.heuristic.segment:SegmentAttack",
             "Ties the targets to the items that their audience likes",
         ),
+        Entry("clone", f"{__name__}.heuristic.clone:Clone", "Copies of real users, with the targets added"),
         Entry(
             "poisont",
             f"{__name__}.gradient.poisont:PoisonT",
@@ -48,6 +49,11 @@ def robench_attacks() -> list[Entry]:
             "rank-gradient",
             f"{__name__}.gradient.rank_gradient.attack:RankGradient",
             "Optimises a smooth hit ratio through the fit of the victim, within the budget",
+        ),
+        Entry(
+            "battery",
+            f"{__name__}.battery.attack:Battery",
+            "Tries unlike attacks and disguises on a copy of the whole system, and returns the best",
         ),
         Entry("imported", f"{__name__}.imported:Imported", "Profiles made elsewhere, read from a file"),
     ]

@@ -1,7 +1,6 @@
 """The embarrassingly shallow autoencoder."""
 
-from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any, ClassVar, cast
 
 import numpy as np
 import torch
@@ -10,8 +9,10 @@ from scipy import sparse
 from torch import Tensor
 
 from robench import (
+    ALL,
     Batch,
     Hypergradient,
+    Items,
     Model,
     Ratings,
     Recommender,
@@ -22,6 +23,7 @@ from robench import (
     require_memory,
     rows_per_chunk,
 )
+from robench_plugins.recommenders.closed_forms import Remembered, columns_of
 from robench_plugins.recommenders.density import audience, per_user
 from robench_plugins.recommenders.histories import Histories
 
@@ -34,6 +36,8 @@ class Ease(Recommender):
     With X the interactions and P = (X'X + ridge * I)^-1, the scores are X (I - P / diag P). Where there are fewer users
     than items, the same scores come from a users x users inverse, so memory grows with the square of the smaller side.
     """
+
+    closed_form: ClassVar[bool] = True
 
     ridge: PositiveFloat | None = None
     """The penalty on the item-to-item weights. Null suits it to the log."""
@@ -77,12 +81,14 @@ class Inverse:
         owners, items = self.histories.of(users)
         return edge_sum(self.ones[: len(items)], self.matrix, owners, items, len(users))
 
-    def times(self, rows: Tensor) -> Tensor:
-        """``rows @ P``."""
+    def of_items(self, items: Tensor) -> Tensor:
+        """Rows of P."""
         if self.by_items:
-            return rows @ self.matrix
-        overlaps = edge_sum(self.ones, rows.T, self.ratings.users, self.ratings.items, self.n_users).T
-        return (rows - self._times_interactions(overlaps @ self.matrix)) / self.ridge
+            return self.matrix[items]
+        raters = self.histories.table(torch.arange(self.n_users, device=items.device), items).T.to(self.matrix)
+        rows = -self._times_interactions(raters @ self.matrix)
+        rows[torch.arange(len(items), device=items.device), items] += 1
+        return rows / self.ridge
 
     def _times_interactions(self, rows: Tensor) -> Tensor:
         return edge_sum(self.ones, rows.T, self.ratings.items, self.ratings.users, self.n_items).T
@@ -95,19 +101,32 @@ class Inverse:
         return (1 - leverage) / self.ridge
 
 
-@dataclass
 class LowRankUpdate(WhiteBox):
     """Fakes F turn P into P - A'M, with A = F P and M = (I + A F')^-1 A (Woodbury). So nothing is refitted."""
 
-    clean: Inverse
+    def __init__(self, clean: Inverse) -> None:
+        self.clean, self.blocks = clean, Remembered(self._blocks)
 
-    def scores(self, fakes: SoftRatings, users: Tensor) -> Tensor:
-        dense = fakes.dense(self.clean.n_users, self.clean.n_items).to(self.clean.matrix.dtype)
-        moved = self.clean.times(dense)
-        update = torch.linalg.solve(torch.eye(len(dense), device=dense.device) + moved @ dense.T, moved)
-        product = self.clean.of_users(users)
-        scores = (product @ dense.T @ update - product) / (self.clean.diagonal - (moved * update).sum(0))
-        return scores.index_put(self.clean.histories.of(users), scores.new_ones(()), accumulate=True)
+    def scores(self, fakes: SoftRatings, users: Tensor, items: Items = ALL) -> Tensor:
+        columns, asked = columns_of(fakes, items, self.clean.n_items)
+        inverse, products = self.blocks(columns)
+        dense, product = fakes.dense(self.clean.n_users, columns), products[users]
+        moved = dense @ inverse
+        overlaps = torch.eye(len(dense), device=dense.device) + moved @ dense.T
+        update = torch.linalg.solve(overlaps, moved := moved.index_select(1, asked))
+        diagonal = inverse.diagonal()[asked] - (moved * update).sum(0)
+        rated = self.clean.histories.table(users, columns[asked])
+        return rated + (product @ dense.T @ update - product.index_select(1, asked)) / diagonal
+
+    def _blocks(self, columns: Tensor) -> tuple[Tensor, Tensor]:
+        """Of P and of X P."""
+        clean = self.clean
+        require_memory(8 * len(columns) * (len(columns) + clean.n_users), "the gradient of ease", columns.device)
+        inverse, products = [], []
+        for part in columns.split(rows_per_chunk(clean.n_items + clean.n_users, columns.device)):
+            inverse.append((rows := clean.of_items(part))[:, columns].float())
+            products.append(edge_sum(clean.ones, rows.T, *clean.ratings[:2], clean.n_users).float())
+        return torch.cat(inverse), torch.cat(products, 1)
 
 
 def _inverse_gram(rows: sparse.sparray, ridge: float, data: TrainingData) -> Tensor:

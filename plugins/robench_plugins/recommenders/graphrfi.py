@@ -11,8 +11,10 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 from robench import (
+    ALL,
     Batch,
     GradientRecommender,
+    Items,
     Network,
     Objective,
     Ratings,
@@ -153,7 +155,9 @@ class RatingGraph(Network):
 
     def soft_loss(self, fakes: SoftRatings) -> Tensor:
         users, rows = fakes.users.unique(return_inverse=True)
-        return (fakes.weights * ((self.scores(users)[rows, fakes.items] - fakes.values) / self.star).square()).sum()
+        items, columns = fakes.items.unique(return_inverse=True)
+        errors = (self.scores_of(users, items)[rows, columns] - fakes.values) / self.star
+        return (fakes.weights * errors.square()).sum()
 
     def item_terms(self, inbox: Inbox) -> Tensor:
         return self.from_item(self.item_layer(self.item_vectors, inbox))
@@ -162,11 +166,14 @@ class RatingGraph(Network):
         return take_rows(self.user_layer(self.behaviour.features, self.user_inbox(self.all_edges)), users)
 
     def scores(self, users: Tensor) -> Tensor:
-        items = self.item_terms(self.item_inbox(self.all_edges))
+        return self.scores_of(users, ALL)
+
+    def scores_of(self, users: Tensor, items: Items) -> Tensor:
+        terms = self.item_terms(self.item_inbox(self.all_edges))[items]
         if torch.is_grad_enabled():  # which keeps every chunk
-            require_memory(12 * len(users) * items.numel(), "the gradient of graphrfi's scores", users.device)
-        chunks = self.from_user(self.user_embeddings(users)).split(rows_per_chunk(items.numel(), users.device))
-        stars = torch.cat([self.head((chunk[:, None] + items).relu_()).squeeze(2) for chunk in chunks])
+            require_memory(12 * len(users) * terms.numel(), "the gradient of graphrfi's scores", users.device)
+        chunks = self.from_user(self.user_embeddings(users)).split(rows_per_chunk(terms.numel(), users.device))
+        stars = torch.cat([self.head((chunk[:, None] + terms).relu_()).squeeze(2) for chunk in chunks])
         return self.offset + self.star * stars
 
 

@@ -10,6 +10,7 @@ class Histories:
     def __init__(self, data: TrainingData) -> None:
         self.starts, self.counts = data.tensor(data.train.indptr), data.tensor(data.train.user_counts)
         self.items = data.tensor(data.train.items, torch.int64)
+        self.n_items = data.train.n_items
 
     def of(self, users: Tensor) -> tuple[Tensor, Tensor]:
         """For each rating of these users, the user's position in `users` and the item."""
@@ -22,3 +23,11 @@ class Histories:
         owners = torch.repeat_interleave(counts)
         shifts = self.starts[users] - (counts.cumsum(0) - counts)
         return owners, shifts[owners] + torch.arange(len(owners), device=users.device)
+
+    def table(self, users: Tensor, columns: Tensor) -> Tensor:
+        """1 where one of these users has rated one of these distinct items."""
+        places = columns.new_full((self.n_items,), len(columns))
+        places[columns] = torch.arange(len(columns), device=columns.device)
+        owners, items = self.of(users)
+        table = torch.zeros(len(users), len(columns) + 1, device=users.device)
+        return table.index_put_((owners, places[items]), table.new_ones(()))[:, :-1]

@@ -1,6 +1,5 @@
 """Weighted matrix factorisation of interactions."""
 
-from collections.abc import Callable
 from typing import Any, cast
 
 import torch
@@ -8,8 +7,10 @@ from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor
 
 from robench import (
+    ALL,
     Batch,
     Hypergradient,
+    Items,
     Model,
     Ratings,
     Recommender,
@@ -100,39 +101,34 @@ class Ials(Recommender):
 
 
 class UnrolledSweeps(WhiteBox):
-    """Sweeps of one preconditioned step each, with the fakes as a dense block. Confidence is differentiated too."""
+    """Sweeps of one preconditioned step each. A rating's confidence is differentiated too."""
 
     def __init__(self, recipe: Ials, data: TrainingData, model: Model, n_real: int, sweeps: int) -> None:
         weights = model.weights or recipe.fit(data).weights
         assert weights and recipe.alpha is not None
         self.alpha, self.ridge, self.sweeps = recipe.alpha, recipe.ridge, sweeps
         self.users, self.items = weights["users"], weights["items"]
-        self.raters, self.rated, _ = Batch.of(data.train.select(data.train.users < n_real), data)
+        self.real = Batch.of(data.train.select(data.train.users < n_real), data)
 
-    def scores(self, fakes: SoftRatings, users: Tensor) -> Tensor:
-        dense = fakes.dense(len(self.users), len(self.items))
-        require_memory(16 * self.sweeps * dense.numel(), "the gradient of ials", dense.device)
-        own, items, n_real = self.users, self.items, fakes.n_real
+    def scores(self, fakes: SoftRatings, users: Tensor, items: Items = ALL) -> Tensor:
+        raters, rated = torch.cat([self.real.users, fakes.users]), torch.cat([self.real.items, fakes.items])
+        counts = torch.cat([torch.ones_like(self.real.values), fakes.weights])
+        require_memory(32 * self.sweeps * len(counts), "the gradient of ials", counts.device)
 
-        def to_users(real: Tensor, fake: Tensor, table: Tensor) -> Tensor:
-            return torch.cat([edge_sum(real, table, self.raters, self.rated, n_real), fake @ table])
-
-        def to_items(real: Tensor, fake: Tensor, table: Tensor) -> Tensor:
-            return edge_sum(real, table, self.rated, self.raters, len(items)) + fake.T @ table[n_real:]
-
-        def moved(table: Tensor, other: Tensor, summed: Callable[[Tensor, Tensor, Tensor], Tensor]) -> Tensor:
-            real = 1 + self.alpha - self.alpha * edge_dot(own, items, self.raters, self.rated)
-            fake = dense * (1 + self.alpha - self.alpha * own[n_real:] @ items.T)
+        def moved(table: Tensor, other: Tensor, rows: Tensor, columns: Tensor) -> Tensor:
+            pull = counts * (1 + self.alpha - self.alpha * edge_dot(table, other, rows, columns))
             inverse = torch.linalg.inv(other.T @ other + self.ridge * torch.eye(other.shape[1], device=other.device))
             with torch.no_grad():  # a row's curvature is 1 to 1 + alpha * its ratings' leverage times the shared one
-                leverage = summed(torch.ones_like(real), dense, _row_dots(other @ inverse, other)[:, None])
-            return table.lerp(summed(real, fake, other) @ inverse, 2 / (2 + self.alpha * leverage.clamp(max=1)))
+                leverage = edge_sum(counts, _row_dots(other @ inverse, other)[:, None], rows, columns, len(table))
+            solution = edge_sum(pull, other, rows, columns, len(table)) @ inverse
+            return table.lerp(solution, 2 / (2 + self.alpha * leverage.clamp(max=1)))
 
+        of_users, of_items = self.users, self.items
         for _ in range(self.sweeps):
-            own = moved(own, items, to_users)
-            items = moved(items, own, to_items)
-        self.users, self.items = own.detach(), items.detach()
-        return own[users] @ items.T
+            of_users = moved(of_users, of_items, raters, rated)
+            of_items = moved(of_items, of_users, rated, raters)
+        self.users, self.items = of_users.detach(), of_items.detach()
+        return of_users[users] @ of_items[items].T
 
 
 def _row_dots(left: Tensor, right: Tensor) -> Tensor:

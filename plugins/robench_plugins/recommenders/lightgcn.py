@@ -1,15 +1,16 @@
 """Linear graph convolution over the interactions."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, ClassVar, Self, cast
 
 import torch
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
-from scipy import sparse
 from torch import Tensor
-from torch.nn.functional import embedding_bag
 
-from robench import GradientRecommender, Network, Ratings, TrainingData, require_memory
+from robench import GradientRecommender, Network, Ratings, SoftRatings, TrainingData, require_memory
 from robench_plugins.recommenders.density import audience_share, epochs_for, per_user
+from robench_plugins.recommenders.graph import Graph, SoftGraph, Symmetric
 from robench_plugins.recommenders.pairwise import PairwiseNetwork
 
 
@@ -51,6 +52,7 @@ class Convolved(PairwiseNetwork):
     def __init__(self, recipe: LightGcn, data: TrainingData) -> None:
         super().__init__(data, recipe.dim, cast(float, recipe.ridge) / per_user(data.train))
         self.graph = Graph(data, recipe.layers)
+        self.soft: SoftGraph | None = None
         self.settled: Tensor | None = None
 
     def train(self, mode: bool = True) -> Self:
@@ -59,41 +61,19 @@ class Convolved(PairwiseNetwork):
 
     def embeddings(self) -> tuple[Tensor, Tensor]:
         # Ranking asks once per chunk of users, and must not convolve the graph each time.
-        ranking = not (self.training or torch.is_grad_enabled())
+        ranking = not (self.training or torch.is_grad_enabled() or self.soft)
         nodes = self.settled if ranking else None
-        if nodes is None:
-            nodes = _Convolution.apply(torch.cat([self.user_factors, self.item_factors]), self.graph)
+        if self.soft:
+            nodes = self.soft.convolve(self.user_factors, self.item_factors)
+        elif nodes is None:
+            nodes = Symmetric.apply(torch.cat([self.user_factors, self.item_factors]), self.graph.convolve)
         self.settled = nodes if ranking else None
         users, items = nodes.split([len(self.user_factors), len(self.item_factors)])
         return users, items
 
-
-class Graph:
-    """The normalised adjacency matrix over the users and then the items."""
-
-    def __init__(self, data: TrainingData, layers: int) -> None:
-        train, self.layers = data.train, layers
-        weights = train.matrix((train.user_counts[train.users] * train.item_counts[train.items]) ** -0.5)
-        matrix = sparse.block_array([[None, weights], [weights.T, None]], format="csr")
-        self.neighbours, self.starts = data.tensor(matrix.indices), data.tensor(matrix.indptr[:-1])
-        self.weights = data.tensor(matrix.data, torch.float32)
-
-    def convolve(self, layer: Tensor) -> Tensor:
-        total = layer.clone()
-        for _ in range(self.layers):
-            layer = embedding_bag(self.neighbours, layer, self.starts, mode="sum", per_sample_weights=self.weights)
-            total += layer  # Eqs. 3 and 4
-        return total.div_(self.layers + 1)
-
-
-class _Convolution(torch.autograd.Function):
-    """The convolution is linear and symmetric, so it is its own derivative and no layer has to be kept."""
-
-    @staticmethod
-    def forward(ctx: Any, nodes: Tensor, graph: Graph) -> Tensor:
-        ctx.graph = graph
-        return graph.convolve(nodes.detach())
-
-    @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
-        return _Convolution.apply(gradient, ctx.graph), None
+    @contextmanager
+    def reading(self, fakes: SoftRatings) -> Iterator[None]:
+        users, items, _, change = self.changes(fakes)
+        soft = SoftGraph(self.graph, users, len(self.user_factors) + items, change)
+        with super().reading(fakes), self.replacing(soft=soft):
+            yield

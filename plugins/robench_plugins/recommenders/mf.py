@@ -58,7 +58,6 @@ class Factors(Network):
         super().__init__(data)
         train = data.train
         self.recipe, self.star, self.n_ratings = recipe, train.scale.star, max(len(train), 1)
-        self.starts = train.indptr
         self.offset = train.mean if recipe.bias else 0.0
         # Items first, so that they start alike with and without fake users.
         self.item_factors = nn.Parameter(0.1 * torch.randn(train.n_items, recipe.dim))
@@ -84,9 +83,7 @@ class Factors(Network):
 
     def reading(self, fakes: SoftRatings) -> AbstractContextManager[None]:
         """A rating also adds to the ridges of its user and its item, and moves the overall mean."""
-        fitted = Batch(*(column[self.starts[fakes.n_real] :] for column in self.ratings))
-        users, items, values = (torch.cat(pair) for pair in zip(fitted, fakes[1:4], strict=True))  # type: ignore[arg-type]
-        change = torch.cat([-torch.ones_like(fitted.values), fakes.weights])
+        users, items, values, change = self.changes(fakes)
         more = (self.recipe.ridge_per_rating * change).to(self.user_ridge.dtype)
         shift = (change * (values - self.offset)).sum() / (self.n_ratings + change.sum()) if self.recipe.bias else 0.0
         return self.replacing(

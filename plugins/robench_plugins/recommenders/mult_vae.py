@@ -8,7 +8,16 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 from torch.nn.functional import dropout
 
-from robench import GradientRecommender, Network, Ratings, TrainingData, edge_sum, in_batches, require_memory
+from robench import (
+    GradientRecommender,
+    Network,
+    Ratings,
+    SoftRatings,
+    TrainingData,
+    edge_sum,
+    in_batches,
+    require_memory,
+)
 from robench_plugins.recommenders.histories import Histories
 
 
@@ -66,21 +75,30 @@ class Autoencoder(Network):
             yield from in_batches(Users(users), size)
 
     def forward(self, batch: Users) -> Tensor:
-        owners, items = self.histories.of(batch.users)
-        mean, log_variance = self._encode(batch.users, owners, items)
+        return self._losses(*self._rows(batch.users))
+
+    def scores(self, users: Tensor) -> Tensor:
+        mean, _ = self._encode(*self._rows(users))
+        return self.decoder(mean)
+
+    def soft_loss(self, fakes: SoftRatings) -> Tensor:
+        users, owners = fakes.users.unique(return_inverse=True)
+        return self._losses(owners, fakes.items, fakes.weights, len(users)).sum()
+
+    def _rows(self, users: Tensor) -> tuple[Tensor, Tensor, Tensor, int]:
+        owners, items = self.histories.of(users)
+        return owners, items, self.input_bias.new_ones(len(items)), len(users)
+
+    def _losses(self, owners: Tensor, items: Tensor, weights: Tensor, n_rows: int) -> Tensor:
+        mean, log_variance = self._encode(owners, items, weights, n_rows)
         latent = mean + torch.randn_like(mean) * (log_variance / 2).exp() if self.training else mean
         log_shares = self.decoder(latent).log_softmax(1)
-        likelihood = mean.new_zeros(len(mean)).index_add(0, owners, log_shares[owners, items])  # Eq. 2
+        likelihood = mean.new_zeros(n_rows).index_add(0, owners, weights * log_shares[owners, items])  # Eq. 2
         divergence = (mean.square() + log_variance.exp() - log_variance - 1).sum(1) / 2
         beta = self.recipe.beta * min(1.0, 2 * self.epochs_begun / cast(int, self.recipe.epochs))
         return beta * divergence - likelihood
 
-    def scores(self, users: Tensor) -> Tensor:
-        mean, _ = self._encode(users, *self.histories.of(users))
-        return self.decoder(mean)
-
-    def _encode(self, users: Tensor, owners: Tensor, items: Tensor) -> tuple[Tensor, ...]:
-        unit_rows = dropout(self.histories.counts[users][owners].rsqrt(), self.recipe.dropout, self.training)
-        return self.encoder(edge_sum(unit_rows, self.item_vectors, owners, items, len(users)) + self.input_bias).chunk(
-            2, 1
-        )
+    def _encode(self, owners: Tensor, items: Tensor, weights: Tensor, n_rows: int) -> tuple[Tensor, ...]:
+        lengths = weights.new_zeros(n_rows).index_add(0, owners, weights).clamp(min=1)
+        unit_rows = dropout(weights * lengths.rsqrt()[owners], self.recipe.dropout, self.training)
+        return self.encoder(edge_sum(unit_rows, self.item_vectors, owners, items, n_rows) + self.input_bias).chunk(2, 1)

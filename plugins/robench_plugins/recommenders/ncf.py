@@ -10,16 +10,21 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from robench import (
+    ALL,
     Batch,
     GradientRecommender,
+    Items,
     NegativeSampler,
     Network,
     Ratings,
+    SoftRatings,
     TrainingData,
     edge_dot,
     require_memory,
     rows_per_chunk,
 )
+
+SOFT_NEGATIVES = 64
 
 
 class Ncf(GradientRecommender):
@@ -54,7 +59,7 @@ class NeuMf(Network):
     def __init__(self, recipe: Ncf, data: TrainingData) -> None:
         super().__init__(data)
         n_users, n_items = data.train.shape
-        self.sampler = NegativeSampler(data)
+        self.sampler, self.negatives = NegativeSampler(data), recipe.negatives
         users = self.ratings.users
         self.sampled_users = users[self.sampler.has_negatives(users)].repeat_interleave(recipe.negatives)
         self.ridge = recipe.ridge / max(len(users) + len(self.sampled_users), 1)
@@ -85,9 +90,30 @@ class NeuMf(Network):
         return self.ridge * torch.stack([table.flatten() @ table.flatten() for table in tables]).sum()
 
     def scores(self, users: Tensor) -> Tensor:
-        chunks = users.split(rows_per_chunk(self.item_hidden.numel(), users.device))
-        deep = torch.cat([self._climb(self.user_hidden[chunk, None] + self.item_hidden) for chunk in chunks])
-        return deep + (self.factor_weights * self.user_factors[users]) @ self.item_factors.T
+        return self.scores_of(users, ALL)
+
+    def scores_of(self, users: Tensor, items: Items) -> Tensor:
+        hidden = self.item_hidden[items]
+        if torch.is_grad_enabled():  # which keeps every chunk
+            require_memory(12 * len(users) * hidden.numel(), "the gradient of ncf's scores", users.device)
+        chunks = users.split(rows_per_chunk(hidden.numel(), users.device))
+        deep = torch.cat([self._climb(self.user_hidden[chunk, None] + hidden) for chunk in chunks])
+        return deep + (self.factor_weights * self.user_factors[users]) @ self.item_factors[items].T
+
+    def soft_loss(self, fakes: SoftRatings) -> Tensor:
+        """Each rating brings its negatives, for which a fixed sample of the items stands, another for each fake."""
+        users, rows = fakes.users.unique(return_inverse=True)
+        stride = 1 + len(self.item_factors) // SOFT_NEGATIVES
+        items = torch.arange(0, len(self.item_factors), stride, device=users.device) + users[:, None] % stride
+        drawn = users[:, None].expand_as(items).flatten(), items.flatten() % len(self.item_factors)
+        losses = self(Batch(*drawn, fakes.weights.new_zeros(items.numel()))).view_as(items)
+        unrated = ~torch.isin(
+            drawn[0] * len(self.item_factors) + drawn[1],
+            (fakes.users * len(self.item_factors) + fakes.items)[fakes.weights > 0.5],
+        ).view_as(items)
+        of_negatives = self.negatives * (losses * unrated).sum(1) / unrated.sum(1).clamp(min=1)
+        of_ratings = self(Batch(fakes.users, fakes.items, torch.ones_like(fakes.values)))
+        return (fakes.weights * (of_ratings + of_negatives.index_select(0, rows))).sum()
 
     def _climb(self, hidden: Tensor) -> Tensor:
         for layer in self.tower:

@@ -1,13 +1,14 @@
 """What the recommenders that learn from (user, rated item, unrated item) triples share."""
 
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
-from robench import NegativeSampler, Network, TrainingData, edge_dot, in_batches
+from robench import ALL, Items, NegativeSampler, Network, SoftRatings, TrainingData, edge_dot, in_batches
 
 
 class Triples(NamedTuple):
@@ -33,9 +34,9 @@ class PairwiseNetwork(Network):
         self.item_factors = nn.Parameter(spread * torch.randn(train.n_items, dim))
         self.user_factors = nn.Parameter(spread * torch.randn(train.n_users, dim))
         self.item_bias = nn.Parameter(torch.zeros(train.n_items)) if bias else None
-        n_ratings = max(len(train), 1)
-        self.user_ridge = data.tensor(ridge / 2 * train.user_counts / n_ratings, torch.float32)
-        self.item_ridge = data.tensor(ridge / 2 * (train.item_counts / n_ratings + 1 / train.n_items), torch.float32)
+        self.ridge = ridge / 2 / max(len(train), 1)
+        self.user_counts = data.tensor(train.user_counts, torch.float32)
+        self.item_counts = data.tensor(train.item_counts, torch.float32)
 
     def embeddings(self) -> tuple[Tensor, Tensor]:
         return self.user_factors, self.item_factors
@@ -57,9 +58,28 @@ class PairwiseNetwork(Network):
         item_norms = self.item_factors.square().sum(1)
         if self.item_bias is not None:
             item_norms = item_norms + self.item_bias.square()
-        return self.user_ridge @ self.user_factors.square().sum(1) + self.item_ridge @ item_norms
+        item_draws = self.item_counts + self.item_counts.mean()  # as the rated item, and as the unrated one
+        return self.ridge * (self.user_counts @ self.user_factors.square().sum(1) + item_draws @ item_norms)
+
+    def reading(self, fakes: SoftRatings) -> AbstractContextManager[None]:
+        """A rating also adds to the penalties of its user and its item."""
+        users, items, _, change = self.changes(fakes)
+        return self.replacing(
+            user_counts=self.user_counts.index_add(0, users, change),
+            item_counts=self.item_counts.index_add(0, items, change),
+        )
 
     def scores(self, users: Tensor) -> Tensor:
+        return self._products(users, ALL)
+
+    def scores_of(self, users: Tensor, items: Items) -> Tensor:
+        return (
+            self._products(users, items)
+            if type(self).scores is PairwiseNetwork.scores
+            else super().scores_of(users, items)
+        )
+
+    def _products(self, users: Tensor, items: Items) -> Tensor:
         user_vectors, item_vectors = self.embeddings()
-        scores = user_vectors[users] @ item_vectors.T
-        return scores if self.item_bias is None else scores + self.item_bias
+        scores = user_vectors[users] @ item_vectors[items].T
+        return scores if self.item_bias is None else scores + self.item_bias[items]

@@ -18,7 +18,7 @@ class DenseRows(Histories):
 
     def __init__(self, data: TrainingData, values: np.ndarray) -> None:
         super().__init__(data)
-        self.values, self.n_items = data.tensor(values), data.train.n_items
+        self.values = data.tensor(values)
 
     def __call__(self, users: Tensor) -> Tensor:
         owners, at = self.rows_of(users)

@@ -1,6 +1,6 @@
 """Item-based recommendation."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 import torch
@@ -8,8 +8,9 @@ from pydantic import PositiveFloat, PositiveInt
 from scipy import sparse
 from torch import Tensor
 
-from robench import Model, Ratings, Recommender, Share, TrainingData, require_memory
+from robench import Hypergradient, Model, Ratings, Recommender, Share, TrainingData, WhiteBox, require_memory
 from robench_plugins.recommenders.item_knn.batched import batched_scores, batched_votes
+from robench_plugins.recommenders.item_knn.white_box import SoftCounts
 
 DAY = 86_400
 SPARSE_SHARE = 0.05  # of the similarities; if fewer can be above 0, only those are kept
@@ -29,6 +30,8 @@ class ItemKnn(Recommender):
     `similarity: cosine, neighbours: 10` is more accurate on MovieLens, quicker, and needs no items x items matrix. Only
     the paper's form runs on CUDA and has a fast path for votes.
     """
+
+    closed_form: ClassVar[bool] = True
 
     half_life: PositiveFloat | None = 30.0
     """The age in days at which a rating has half its weight, or null for no decay. It needs timestamps to matter."""
@@ -51,7 +54,7 @@ class ItemKnn(Recommender):
     def fit(self, data: TrainingData) -> Model:
         train = data.train
         if self.neighbours:
-            return self._from_nearest(train, min(self.neighbours, train.n_items))
+            return self._from_nearest(train)
         most_pairs = float(np.square(train.user_counts, dtype=float).sum())  # of items with a common rater
         if most_pairs < SPARSE_SHARE * train.n_items**2:
             require_memory(24 * most_pairs, f"item-knn on {train.n_items:,} items without `neighbours`")
@@ -61,6 +64,11 @@ class ItemKnn(Recommender):
         if device.type != "cpu":
             return Model(batched_scores(data, self.weights(train)))
         return self._from_all(train)
+
+    def white_box(self, data: TrainingData, model: Model, n_real: int, method: Hypergradient) -> WhiteBox:
+        real = data.without_users(np.arange(data.train.n_users) >= n_real)
+        cuts = self._nearest(data.train)[1][:, -1] if self.neighbours else None
+        return SoftCounts(real, self.weights(real.train), self.asymmetry if self.similarity == "cosine" else None, cuts)
 
     def vote(self, data: TrainingData, samples: np.ndarray, seeds: np.ndarray, top: int) -> np.ndarray | None:
         if self.neighbours or self.similarity != "jaccard" or self.overrides(ItemKnn, "fit"):
@@ -99,13 +107,20 @@ class ItemKnn(Recommender):
         similarity, profiles = sparse.hstack(columns, format="csr"), train.matrix(self._profiles(train)[2])
         return Model(lambda users: torch.from_numpy((profiles[users.cpu().numpy()] @ similarity).toarray()))
 
-    def _from_nearest(self, train: Ratings, count: int) -> Model:
-        from robench_plugins.recommenders.item_knn.kernels import add_nearest_scores, fill_nearest
+    def _nearest(self, train: Ratings) -> tuple[np.ndarray, np.ndarray]:
+        """Each item's neighbours, and their similarities."""
+        from robench_plugins.recommenders.item_knn.kernels import fill_nearest
 
-        require_memory(16 * train.n_items * count, f"item-knn with {count:,} neighbours")
-        profiles, nearest = self._profiles(train), np.empty((train.n_items, count), dtype=np.int32)
-        similarity = np.empty(nearest.shape, dtype=np.float32)
+        shape = train.n_items, min(self.neighbours or train.n_items, train.n_items)
+        require_memory(16 * shape[0] * shape[1], f"item-knn with {shape[1]:,} neighbours")
+        nearest, similarity = np.empty(shape, dtype=np.int32), np.empty(shape, dtype=np.float32)
         fill_nearest(*self._comparison(train), nearest, similarity)
+        return nearest, similarity
+
+    def _from_nearest(self, train: Ratings) -> Model:
+        from robench_plugins.recommenders.item_knn.kernels import add_nearest_scores
+
+        profiles, (nearest, similarity) = self._profiles(train), self._nearest(train)
 
         def scores(users: Tensor) -> Tensor:
             sums = np.zeros((len(users), train.n_items), dtype=np.float32)

@@ -16,16 +16,18 @@ class SmoothHits:
     stakes: Tensor  # audience x candidates
     hidden: Tensor  # the same shape: rated, and so never recommended
 
-    def __call__(self, scores: Tensor, temperature: float) -> Tensor:
+    def __call__(self, scores: Tensor, rows: Tensor, temperature: float) -> Tensor:
         floor = scores.min() - 10 * temperature
         depth = min(2 * TOP, scores.shape[1])
-        best = torch.where(self.hidden, floor, scores).topk(depth).values
+        best = torch.where(self.hidden[rows], floor, scores).topk(depth).values
         # A window around the last place spreads the gradient over all the rivals near it.
         places = torch.arange(depth, dtype=scores.dtype, device=scores.device)
         window = torch.softmax(-((places - TOP + 0.5) / WINDOW).square() / 2, 0)
         staked = self.stakes.any(0).nonzero()[:, 0]
         margins = scores[:, staked] - (best @ window)[:, None]
-        return (self.stakes[:, staked] * torch.sigmoid(margins / temperature)).sum()
+        return (
+            (self.stakes[:, staked][rows] * torch.sigmoid(margins / temperature)).sum() * len(self.stakes) / len(rows)
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,5 +37,5 @@ class Drift:
     stakes: Tensor
     clean: Tensor
 
-    def __call__(self, scores: Tensor, temperature: float) -> Tensor:
-        return (self.stakes * (scores - self.clean).square()).sum()
+    def __call__(self, scores: Tensor, rows: Tensor, temperature: float) -> Tensor:
+        return (self.stakes[rows] * (scores - self.clean[rows]).square()).sum() * len(self.stakes) / len(rows)

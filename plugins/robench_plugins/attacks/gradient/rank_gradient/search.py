@@ -1,24 +1,26 @@
-"""Two searches over whole profiles. Every plan that they visit is within the budget."""
+"""The search over whole profiles. Every plan that it visits is within the budget."""
 
-from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from robench import Defense, with_fakes
-from robench_plugins.attacks.gradient.rank_gradient.problem import Position, Problem
+from robench_plugins.attacks.gradient.rank_gradient.problem import Problem
 
-# Pairs hold the values of the first step and the last.
-TEMPERATURES = (0.3, 0.1)
-SWAPPED_SHARES = (0.12, 0.007)  # of the ratings, in a climb
-NOISE = 0.7  # on the log of each gradient, so that the fakes do not all make the same move
-MOVING_SHARES = (0.5, 0.1)  # of the fakes, in an evasion
-FEW_MOVERS = 4
-RETRIALS = 3
-SETTLING_STEPS = 3  # for the fit to follow a plan that is quite new
-DISGUISE_SHARE = 0.3
-ASSUMED_TAU = 0.3  # the attacker does not know how many fakes are reported, or which
+STEP, MOST_PULL = 0.15, 3.0  # of a preference; a pull of 1 is that of the last rating that fits in the profile
+OPENING_PREFERENCE, TARGET_PREFERENCE = 0.1, 1.0
+SETTLING = 1.5  # the power with which the step size falls to 0
+CROWDING = 2.5  # the most by which an item may be more popular among the fakes than among real users
+
+
+class Pace(NamedTuple):
+    """How closely the search can trust a white box."""
+
+    steps: int
+    refits: int  # of the real system
+    temperatures: tuple[float, float] = (0.4, 0.12)  # of the first step and the last
+    spreads_out: bool = False
 
 
 def opening(problem: Problem) -> Tensor:
@@ -32,109 +34,42 @@ def opening(problem: Problem) -> Tensor:
     return plan
 
 
-def climb(problem: Problem, steps: int) -> Position:
-    """In each step the fakes trade a few of their least useful ratings for the most useful ones, or for none."""
+def climb(problem: Problem, pace: Pace) -> Tensor:
+    """Each fake sums up the gradient into a preference for every rating, and gives those that it prefers."""
     plan, size = opening(problem), min(problem.context.profile_size, len(problem.candidates))
-    trust, best = torch.ones_like(plan, dtype=torch.float32), None
-    for temperature, share in _schedule(steps, SWAPPED_SHARES):
-        position = problem.assess(plan, trust, temperature)
-        best = _better(best, position)
-        held = _jittered(_held(position.gradient, plan)).masked_fill(plan == 0, -torch.inf)
-        places = held.argsort(1, descending=True).argsort(1)
-        swaps = (torch.rand(len(plan), size, device=plan.device) < share).sum(1, keepdim=True)
-        kept = (plan > 0) & (places < size - swaps)
-        offers, levels = position.gradient.max(2)
-        chosen = _jittered(offers).masked_fill(kept, torch.inf).topk(size).indices
-        plan = torch.zeros_like(plan).scatter(1, chosen, torch.where(kept, plan, levels).gather(1, chosen))
-    assert best
-    return best
+    levels = torch.arange(1, 1 + len(problem.levels), device=plan.device)
+    trust, preference = torch.ones_like(plan, dtype=torch.float32), OPENING_PREFERENCE * (plan[..., None] == levels)
+    preference[:, : len(problem.context.targets)] *= TARGET_PREFERENCE / OPENING_PREFERENCE
+    quotas, fitted = _quotas(problem, size) if pace.spreads_out else None, []
+    for step, temperature in enumerate(np.geomspace(*pace.temperatures, pace.steps).tolist()):
+        if step % -(-pace.steps // pace.refits) == 0:
+            fitted.append((problem.refit(plan), step, plan))
+        problem.watch_others()
+        gradient = problem.assess(plan, trust, temperature).gradient[..., 1:]
+        unit = gradient.abs().amax(2).topk(size).values[:, -1, None, None] + 1e-30
+        # With noise, so that the fakes do not all make the same move.
+        rates = STEP * (1 - step / pace.steps) ** SETTLING * torch.rand_like(gradient)
+        preference += rates * (gradient / unit).clamp(-MOST_PULL, MOST_PULL)
+        plan = _preferred(preference, size, quotas)
+    return max([*fitted, (problem.refit(plan, differentiable=False), pace.steps, plan)], key=lambda each: each[:2])[2]
 
 
-class Evasion:
-    """The fakes start as copies of real users, and keep only the changes that pay once the defense has seen them."""
-
-    def __init__(self, problem: Problem, screen: Defense) -> None:
-        context = problem.context
-        self.problem, self.screen, self.size = problem, screen, min(context.profile_size, len(problem.candidates))
-        real = context.train
-        levels = np.ones(len(real)) if problem.ranking else real.scale.level_of(real.values) + 1
-        self.real_plans = real.matrix(levels.astype(np.int64))[:, problem.candidates]
-
-    def run(self, steps: int, blatant: Position) -> Position:
-        """The better of the search's best plan and one that was made with no defense in mind."""
-        problem, n_fakes = self.problem, self.problem.context.n_fakes
-        trust = self._trust(blatant.plan)
-        for _ in range(SETTLING_STEPS):
-            best = problem.assess(blatant.plan, trust, TEMPERATURES[1])
-        plan = self._disguises()
-        trust = self._trust(plan)
-        for _ in range(SETTLING_STEPS):
-            problem.assess(plan, trust, TEMPERATURES[0])
-        for temperature, share in _schedule(steps, MOVING_SHARES):
-            # The targets start far from the lists, where a cold sigmoid is flat.
-            position = problem.assess(plan, trust, 2 * temperature)
-            best = _better(best, position)
-            moving = torch.rand(n_fakes, 1, device=plan.device) < max(share, FEW_MOVERS / n_fakes)
-            plan, trust = self._vetted(position, torch.where(moving, self._proposal(position), plan))
-        return best
-
-    def _proposal(self, position: Position) -> Tensor:
-        """Each fake adds or changes one rating, and may drop its least useful one or take a new disguise."""
-        plan, gradient = position.plan, position.gradient
-        n_fakes, device = len(plan), plan.device
-        caught = ((position.trust == 0) & (plan > 0)).any(1, keepdim=True)
-        fresh = caught | (torch.rand(n_fakes, 1, device=device) < DISGUISE_SHARE)
-        plan = torch.where(fresh, self._disguises(), plan)
-        weakest = _jittered(_held(gradient, plan)).masked_fill(plan == 0, torch.inf).argmin(1, keepdim=True)
-        full = (plan > 0).sum(1, keepdim=True) >= self.size
-        shed = full | (~fresh & (torch.rand(n_fakes, 1, device=device) < 0.5))
-        plan = plan.scatter(1, weakest, plan.gather(1, weakest) * ~shed)
-        move = _jittered(gradient - _held(gradient, plan)[..., None]).flatten(1).argmax(1, keepdim=True)
-        return plan.scatter(1, move // gradient.shape[2], move % gradient.shape[2])
-
-    def _vetted(self, position: Position, plan: Tensor) -> tuple[Tensor, Tensor]:
-        """Undo the moves that do not pay, and all of them if the rest lose in sum by getting other fakes caught."""
-
-        def values(plan: Tensor, weights: Tensor | float) -> Tensor:
-            return (weights * _held(position.gradient, plan)).sum(1)
-
-        before, after = values(position.plan, position.trust), values(plan, 1.0)
-        for _ in range(RETRIALS):
-            plan = torch.where((after > before)[:, None], plan, position.plan)
-            if torch.equal(plan, position.plan):
-                break
-            trust = self._trust(plan)
-            after = values(plan, trust)
-            if after.sum() > before.sum():
-                return plan, trust
-        return position.plan, position.trust
-
-    def _disguises(self) -> Tensor:
-        """For each fake, the profile of the author of a random rating, cut to the candidates and the budget."""
-        context = self.problem.context
-        authors = context.rng.choice(context.train.users, context.n_fakes)
-        plan = context.data.tensor(self.real_plans[authors].toarray())
-        kept = (torch.rand(plan.shape, device=plan.device) * (plan > 0)).topk(self.size).indices
-        return torch.zeros_like(plan).scatter(1, kept, plan.gather(1, kept))
-
-    def _trust(self, plan: Tensor) -> Tensor:
-        problem, context = self.problem, self.problem.context
-        data = with_fakes(context.data, problem.profiles(plan), ASSUMED_TAU)
-        weights = np.asarray(self.screen.rating_weights(data, problem.ranking), dtype=np.float32)
-        return data.tensor(data.train.matrix(weights)[context.train.n_users :][:, problem.candidates].toarray())
+def _preferred(preference: Tensor, size: int, quotas: Tensor | None) -> Tensor:
+    offers, levels = preference.max(2)
+    if quotas is not None:
+        offers = offers.masked_fill(offers < offers.sort(0, descending=True).values.gather(0, quotas[None] - 1), 0)
+    liking, chosen = offers.topk(size)
+    return torch.zeros_like(levels).scatter(1, chosen, (1 + levels.gather(1, chosen)) * (liking > 0))
 
 
-def _schedule(steps: int, shares: tuple[float, float]) -> Iterator[tuple[float, float]]:
-    return zip(np.geomspace(*TEMPERATURES, steps).tolist(), np.geomspace(*shares, steps).tolist(), strict=True)
+def _quotas(problem: Problem, size: int) -> Tensor:
+    """How many fakes may rate each candidate.
 
-
-def _held(gradient: Tensor, plan: Tensor) -> Tensor:
-    return gradient.gather(2, plan[..., None])[..., 0]
-
-
-def _jittered(gradient: Tensor) -> Tensor:
-    return gradient * (NOISE * torch.randn_like(gradient)).exp()
-
-
-def _better(best: Position | None, position: Position) -> Position:
-    return position if best is None or position.gain >= best.gain else best
+    A factorisation gives fakes who share unusual items a direction of their own, where the targets reach nobody else.
+    No gradient sees that coming.
+    """
+    context = problem.context
+    shares = CROWDING * context.train.item_counts[problem.candidates] / context.train.n_users
+    quotas = np.ceil(context.n_fakes * (shares + size / len(problem.candidates))).clip(1, context.n_fakes)
+    quotas[: len(context.targets)] = context.n_fakes
+    return context.data.tensor(quotas, torch.int64)

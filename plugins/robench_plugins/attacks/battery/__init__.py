@@ -1,0 +1,1 @@
+"""The worst case over a few unlike attacks and their disguises."""
