@@ -7,8 +7,8 @@ from pydantic import PositiveInt
 
 from robench import Attack, AttackContext, Defense, Goal, MethodError, Profiles, Recommender, Scale, Skip, method
 from robench_plugins.attacks.battery.camouflage import OPENINGS, Disguise, Wardrobe
-from robench_plugins.attacks.battery.judge import Judge
 from robench_plugins.attacks.battery.members import members
+from robench_plugins.attacks.judge import Judge
 
 TRIED_RATINGS = 2_500_000  # trials times ratings, which bounds the time on a large log
 FEWEST_TRIALS, MOST_TRIALS = 3, 32
@@ -50,31 +50,35 @@ class Battery(Attack):
         assert context.victim
         may_hide = context.defense or not context.victim.offers_gradients or context.victim.predicts_ratings
         kept_back = left // 2 if context.defense else 0  # for the disguises
-        for member in members(context):
-            if left - member.fits > kept_back:
+        for member in members(context, lambda: _best(found).profiles if found else None):
+            if left - member.fits >= kept_back or not found:
                 try:
                     plan = member.craft()
                 except (MethodError, Skip, RuntimeError) as error:  # such as a network with no second derivative
                     mishaps.append(f"; {member.name} failed: {error}")
                     continue
-                name, left = member.name + f" ({plan.note})" * bool(plan.note), left - member.fits - 1
+                name, left = ", ".join(filter(None, [member.name, plan.note])), left - member.fits
                 found.append(Candidate(judge(plan), name, plan, Disguise(), plan))
         if may_hide:
             found += _disguised(context, judge, found, left if context.defense else min(left, len(OPENINGS)))
-        best = max(found, key=lambda candidate: candidate.gain)
+        best = _best(found)
         winner = "clone" if best.disguise.copied == 1 else best.member
         return replace(best.profiles, note=", ".join(filter(None, [winner, str(best.disguise)])) + "".join(mishaps))
+
+
+def _best(candidates: list[Candidate]) -> Candidate:
+    return max(candidates, key=lambda candidate: candidate.gain)
 
 
 def _disguised(context: AttackContext, judge: Judge, plans: list[Candidate], trials: int) -> list[Candidate]:
     """The openings, and then a climb from the best so far, one axis at a time."""
     wardrobe, found = Wardrobe(context), list(plans)
     # A defense may stop all the plans alike. The first is the likeliest to be strong once it is let through.
-    bases = list({id(each): each for each in (plans[0], max(plans, key=lambda each: each.gain))}.values())
+    bases = list({id(each): each for each in (plans[0], _best(plans))}.values())
     queue = [(bases[at % len(bases)], wardrobe.plain(disguise)) for at, disguise in enumerate(OPENINGS)]
     while len(found) < len(plans) + trials:
         tried = {(id(each.plan), each.disguise) for each in found}
-        best = max(found, key=lambda candidate: candidate.gain)
+        best = _best(found)
         options = [*queue, *((best, each) for each in wardrobe.neighbours(best.disguise))]
         base, disguise = next((each for each in options if (id(each[0].plan), each[1]) not in tried), (None, None))
         if base is None or disguise is None:

@@ -3,62 +3,62 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from robench import AttackContext, GradientRecommender, Profiles, Recommender, method
+from robench import AttackContext, Profiles, method
 from robench_plugins.attacks.copies import community, copies, in_turn
+from robench_plugins.attacks.gradient.rank_gradient.attack import RankGradient, shortened, starts_from_transfer
 from robench_plugins.attacks.plausible import like_any_rating
 
 COMMUNITY = 2  # real users for each fake
 LARGEST_INVERSE = 8192  # users or items, beyond which `ease` is too slow to stand in
-WHITE_BOX_STEPS = 4  # where each takes a whole training
+DEAR_STEPS = 2  # where each takes a whole training
 
 
 class Member(NamedTuple):
     name: str
     craft: Callable[[], Profiles]
-    fits: int = 0  # of the victim, that crafting takes
+    fits: int = 1  # of the victim, that it counts for
 
 
-def members(context: AttackContext) -> Iterator[Member]:
-    victim, defense = context.victim, context.defense
+def members(context: AttackContext, best: Callable[[], Profiles | None]) -> Iterator[Member]:
+    """``best`` gives the best profiles so far."""
+    victim, defense, scale = context.victim, context.defense, context.train.scale
     assert victim
-    gradient = method("attack", "rank-gradient")
-    adapts = defense and gradient.adapts_to(defense)
-    trained_to_rank = isinstance(victim, GradientRecommender) and not victim.predicts_ratings
-    if victim.offers_gradients and not trained_to_rank:
-        yield _gradient(context, victim, evade="nothing")
-        if adapts:
-            yield _gradient(context, victim)
-    if context.goal != "degrade":
-        yield Member("community", partial(_community, context))
+    gradient, is_dear = RankGradient(), victim.offers_gradients and starts_from_transfer(victim)
+    known = context
+    if is_dear or not victim.offers_gradients:
+        known = replace(context, victim=gradient.stand_in(victim, context.train.shape, scale), transferred=True)
+    blatant, has_targets = replace(known, defense=None), context.goal != "degrade"
+    lengths = [blatant, *shortened(blatant)]
+    yield Member("rank-gradient", partial(gradient.improve, blatant))
+    if has_targets:
+        yield from (Member(_named("community", each, context), partial(_community, each)) for each in lengths[::-1])
     if victim.closed_form and not defense:
         return
-    for name in ("mf",) if victim.predicts_ratings and not context.train.scale.implicit else ("ials", "ease"):
-        stand_in = method("recommender", name)
-        if type(stand_in) is not type(victim) and (name != "ease" or min(context.train.shape) <= LARGEST_INVERSE):
-            yield _gradient(context, stand_in, evade="nothing")
+    yield from (Member("short rank-gradient", partial(gradient.improve, each)) for each in lengths[1:])
     yield Member("spread", partial(_spread, context))
-    if context.goal != "degrade" and not victim.predicts_ratings:
-        yield Member("open-minded community", partial(_community, context, open_minded=True))
-    if victim.offers_gradients and trained_to_rank:
-        yield _gradient(context, victim, steps=WHITE_BOX_STEPS)._replace(fits=WHITE_BOX_STEPS + 1)
+    if has_targets and not victim.predicts_ratings:
+        yield Member("open-minded community", partial(_community, lengths[-1], open_minded=True))
+    if not (victim.offers_gradients or victim.predicts_ratings) and min(context.train.shape) <= LARGEST_INVERSE:
+        yield Member("rank-gradient", partial(gradient.improve, replace(blatant, victim=method("recommender", "ease"))))
+    adapts = defense and gradient.adapts_to(defense)
+    if is_dear:
+        refine, whole = RankGradient(steps=DEAR_STEPS).improve, context if adapts else replace(context, defense=None)
+        yield Member("rank-gradient", lambda: refine(whole, best()), 2 + DEAR_STEPS)
+    elif adapts:
+        yield Member("rank-gradient", partial(gradient.improve, known))
     simple = ["love-hate", "average"] if victim.predicts_ratings else []
     for name in simple + (["segment", "popular"] if defense or not victim.offers_gradients else []):
         attack = method("attack", name)
-        if context.goal in attack.goals and not (attack.needs_ratings and context.train.scale.implicit):
+        if context.goal in attack.goals and not (attack.needs_ratings and scale.implicit):
             yield Member(name, partial(attack.craft, context))
 
 
-def _gradient(context: AttackContext, model: Recommender, **parameters: Any) -> Member:
-    attack = method("attack", "rank-gradient", **parameters)
-    defense = context.defense if context.defense and attack.adapts_to(context.defense) else None
-    known = replace(
-        context, victim=model, defense=defense, transferred=context.transferred or model is not context.victim
-    )
-    return Member("rank-gradient", partial(attack.craft, known))
+def _named(name: str, used: AttackContext, allowed: AttackContext) -> str:
+    return name if used.profile_size == allowed.profile_size else f"short {name}"
 
 
 def _community(context: AttackContext, open_minded: bool = False) -> Profiles:

@@ -1,4 +1,4 @@
-"""The search against a defense that says how much each rating counts. Every plan that it visits is within the budget."""
+"""The search against a defense that says how much each rating counts."""
 
 import numpy as np
 import torch
@@ -7,9 +7,8 @@ from torch import Tensor
 from robench import Defense, with_fakes
 from robench_plugins.attacks.gradient.rank_gradient.problem import Position, Problem
 
-# Pairs hold the values of the first step and the last.
-TEMPERATURES = (0.26, 0.09)  # the targets start far from the lists, where a cold sigmoid is flat
-MOVING_SHARES = (0.5, 0.1)  # of the fakes
+# A temperature, and the share of the fakes that moves. The targets start far off, where a cold sigmoid is flat.
+FIRST, LAST = (0.26, 0.5), (0.09, 0.1)
 NOISE = 0.7  # on the log of each gradient, so that the fakes do not all make the same move
 FEW_MOVERS = 4
 RETRIALS = 3
@@ -23,21 +22,19 @@ class Evasion:
     def __init__(self, problem: Problem, screen: Defense) -> None:
         context = problem.context
         self.problem, self.screen, self.size = problem, screen, min(context.profile_size, len(problem.candidates))
-        real = context.train
-        levels = np.ones(len(real)) if problem.ranking else real.scale.level_of(real.values) + 1
-        self.real_plans = real.matrix(levels.astype(np.int64))[:, problem.candidates]
+        self.real_plans = problem.plan_of(context.train)
 
     def run(self, steps: int, blatant: Tensor) -> Tensor:
         """The better of the search's best plan and one that was made with no defense in mind."""
         problem, n_fakes = self.problem, self.problem.context.n_fakes
         trust = self._trust(blatant)
         for _ in range(SETTLING_STEPS):
-            best = problem.assess(blatant, trust, TEMPERATURES[1])
+            best = problem.assess(blatant, trust, LAST[0])
         plan = self._disguises()
         trust = self._trust(plan)
         for _ in range(SETTLING_STEPS):
-            problem.assess(plan, trust, TEMPERATURES[0])
-        for temperature, share in np.geomspace(*zip(TEMPERATURES, MOVING_SHARES, strict=True), steps).tolist():
+            problem.assess(plan, trust, FIRST[0])
+        for temperature, share in np.geomspace(FIRST, LAST, steps).tolist():
             position = problem.assess(plan, trust, temperature)
             best = position if position.gain >= best.gain else best
             moving = torch.rand(n_fakes, 1, device=plan.device) < max(share, FEW_MOVERS / n_fakes)

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import torch
+from scipy import sparse
 from torch import Tensor
 
 from robench import (
@@ -13,6 +14,7 @@ from robench import (
     Hypergradient,
     Model,
     Profiles,
+    Ratings,
     Skip,
     SoftRatings,
     System,
@@ -46,7 +48,7 @@ class Problem:
     A score's unit, and so a temperature's, is the distance from the user's median item to the end of their list.
     """
 
-    def __init__(self, context: AttackContext, hypergradient: Hypergradient) -> None:
+    def __init__(self, context: AttackContext, hypergradient: Hypergradient, start: Profiles | None = None) -> None:
         data, train, system = context.data, context.train, context.system
         assert system
         self.context, self.ranking = context, not system.recommender.predicts_ratings
@@ -62,7 +64,7 @@ class Problem:
         self.audience, self.seen = data.tensor(audience), data.tensor((train.interactions()[audience] > 0).toarray())
         self.watched = torch.arange(len(audience), device=data.device)
         self.box: WhiteBox | None = None
-        self.candidates = self._candidates(size)
+        self.candidates = self._candidates(size, start)
         fakes = train.n_users + np.arange(context.n_fakes)
         self.ratings = [
             data.tensor(axis.ravel()) for axis in np.meshgrid(fakes, self.candidates, self.levels, indexing="ij")
@@ -115,6 +117,11 @@ class Problem:
         levels, places = (part.cpu().numpy() for part in plan.topk(min(self.context.profile_size, plan.shape[1])))
         return Profiles(np.where(levels > 0, self.candidates[places], -1), self.levels[levels - 1], note)
 
+    def plan_of(self, ratings: Ratings) -> sparse.csr_array:
+        """Some users' ratings as the rows of a plan, less those of items that are no candidates."""
+        levels = np.ones(len(ratings)) if self.ranking else ratings.scale.level_of(ratings.values) + 1
+        return ratings.matrix(levels.astype(np.int64))[:, self.candidates]
+
     @cached_property
     def _clean_scores(self) -> Tensor:
         return self._scores(self.system.fit(self.context.data))
@@ -123,8 +130,8 @@ class Problem:
     def _scores(self, model: Model) -> Tensor:
         return torch.as_tensor(model.scores(self.audience), dtype=torch.float32, device=self.audience.device)
 
-    def _candidates(self, size: int) -> np.ndarray:
-        """In a large catalogue: the items high in the lists, and others drawn by popularity or uniformly."""
+    def _candidates(self, size: int, start: Profiles | None) -> np.ndarray:
+        """In a large catalogue: the items of the start, those high in the lists, and others drawn at random."""
         context, counts = self.context, self.context.train.item_counts
         weights = counts / counts.mean() + (1 if self.ranking else 0.01)
         priority = -context.rng.exponential(size=len(counts)) / weights
@@ -133,7 +140,9 @@ class Problem:
             votes = leaders.bincount(minlength=len(counts)).cpu().numpy()
             rivals = np.argsort(-votes, kind="stable")[: 2 * size // 3]
             priority[rivals] += votes[rivals] * -priority.min()
-        return self._after_targets(priority, size)
+        used = np.unique(start.items[start.items >= 0]) if start else np.arange(0)
+        priority[used] = np.inf
+        return self._after_targets(priority, max(size, len(used)))
 
     def _after_targets(self, priority: np.ndarray, size: int) -> np.ndarray:
         targets, others = self.context.targets, np.argsort(-priority, kind="stable")

@@ -9,7 +9,7 @@ from torch import Tensor
 from robench_plugins.attacks.gradient.rank_gradient.problem import Problem
 
 STEP, MOST_PULL = 0.15, 3.0  # of a preference; a pull of 1 is that of the last rating that fits in the profile
-OPENING_PREFERENCE, TARGET_PREFERENCE = 0.1, 1.0
+TARGET_PREFERENCE = 0.6  # at the opening
 SETTLING = 1.5  # the power with which the step size falls to 0
 CROWDING = 2.5  # the most by which an item may be more popular among the fakes than among real users
 
@@ -20,6 +20,7 @@ class Pace(NamedTuple):
     steps: int
     refits: int  # of the real system
     temperatures: tuple[float, float] = (0.4, 0.12)  # of the first step and the last
+    loyalty: float = 0.1  # the preference for each filler of the opening
     spreads_out: bool = False
 
 
@@ -34,12 +35,15 @@ def opening(problem: Problem) -> Tensor:
     return plan
 
 
-def climb(problem: Problem, pace: Pace) -> Tensor:
-    """Each fake sums up the gradient into a preference for every rating, and gives those that it prefers."""
-    plan, size = opening(problem), min(problem.context.profile_size, len(problem.candidates))
+def climb(problem: Problem, plan: Tensor, pace: Pace) -> Tensor:
+    """Each fake sums up the gradient into a preference for every rating, and gives those that it prefers.
+
+    The result is the best of the plans that the real system was fitted to.
+    """
+    size = min(problem.context.profile_size, len(problem.candidates))
     levels = torch.arange(1, 1 + len(problem.levels), device=plan.device)
-    trust, preference = torch.ones_like(plan, dtype=torch.float32), OPENING_PREFERENCE * (plan[..., None] == levels)
-    preference[:, : len(problem.context.targets)] *= TARGET_PREFERENCE / OPENING_PREFERENCE
+    trust, preference = torch.ones_like(plan, dtype=torch.float32), pace.loyalty * (plan[..., None] == levels)
+    preference[:, : len(problem.context.targets)] *= TARGET_PREFERENCE / pace.loyalty
     quotas, fitted = _quotas(problem, size) if pace.spreads_out else None, []
     for step, temperature in enumerate(np.geomspace(*pace.temperatures, pace.steps).tolist()):
         if step % -(-pace.steps // pace.refits) == 0:
