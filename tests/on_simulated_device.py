@@ -7,12 +7,13 @@ import torch
 from simulated_device import CARD, Simulation
 
 import robench.devices
-from robench import Scenario, Threat
+from robench import Batch, Hypergradient, Scenario, SoftRatings, System, Threat, seeded, with_fakes
 from robench.registry import method_class
 from support import QUICK, built_in, method, synthetic
 
 CHUNK_ELEMENTS = 2**12  # a card's chunks, in proportion to this log
 LOOPS = ("epochs", "sweeps", "steps", "rounds", "pretraining", "models")
+VICTIMS = {"battery": ["ease"], "rank-gradient": ["mf", "ease"], "metac": ["mf"]}
 THREAT = Threat(power=0.05, band="middling", targets=2)
 
 
@@ -22,11 +23,24 @@ def quick(kind, name):
     return method(kind, name, **QUICK.get(name, {}) | loops)
 
 
+def white_box_metrics(scenario, recommender):
+    data, n_real = scenario.clean_data(), scenario.dataset.ratings.n_users
+    data = with_fakes(data, scenario.craft(quick("attack", "random"), THREAT))
+    rated = Batch.of(data.train.select(data.train.users >= n_real), data)
+    weights = torch.ones_like(rated.values).requires_grad_()
+    with seeded(0, data.device):
+        box = System(recommender).white_box(data, n_real, Hypergradient(1, solver_steps=1))
+        gain = box.scores(SoftRatings(n_real, *rated, weights), data.tensor(range(8)), data.tensor(range(5))).mean()
+        return {"gain": gain.item(), "slope": torch.autograd.grad(gain, weights)[0].mean().item()}
+
+
 def exercises():
     for name in built_in("recommender"):
         yield name, lambda s, name=name: s.evaluate(quick("recommender", name), THREAT).metrics
+        if quick("recommender", name).offers_gradients:
+            yield f"{name} as a white box", lambda s, name=name: white_box_metrics(s, quick("recommender", name))
     for name in set(built_in("attack")) - {"imported"}:
-        for victim in ("mf", "bpr") if quick("attack", name).studies(quick("recommender", "bpr")) else ("mf",):
+        for victim in VICTIMS.get(name, ["mf"]):
 
             def attacked(s, attack=name, victim=victim):
                 profiles = s.craft(quick("attack", attack), THREAT, quick("recommender", victim))

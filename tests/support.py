@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from robench import Dataset, Ratings
+from robench import AttackContext, Dataset, Ratings
 from robench.registry import catalogue, method_class
 from robench_plugins.datasets.synthetic import Synthetic
 
@@ -25,6 +25,7 @@ QUICK = REQUIRED | {
     "aush": {"rounds": 5},
     "revadv": {"steps": 2},
     "rank-gradient": {"steps": 4},
+    "battery": {"trials": 3},
 }
 
 
@@ -71,3 +72,9 @@ def robench_command(*arguments):
 def run_cli(*arguments, **options):
     """Run the command line in a new process."""
     return subprocess.run(robench_command(*arguments), capture_output=True, text=True, check=False, **options)
+
+
+def attack_context(scenario, threat, **known):
+    data, train = scenario.clean_data("attacker"), scenario.parts.train
+    budget = threat.n_fakes(train.n_users), threat.n_ratings(train)
+    return AttackContext(data, scenario.dataset.item_ids, scenario.targets(threat), *budget, threat.goal, **known)

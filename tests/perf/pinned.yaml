@@ -12,12 +12,14 @@ parts:
       - average
       - popular
       - segment
+      - clone
       - poisont
       - metac
       - {name: trial, pretraining: 20, rounds: 10, candidates: 100}
       - {name: revadv, steps: 3}
       - {name: aush, rounds: 10}
       - {name: rank-gradient, steps: 5}
+      - {name: battery, trials: 3}
   - attacks: [love-hate]
     defenses: [remove-anomaly, hard-label, pdr, adversarial-training, vat, pca-filter, fap, bloc-filter]
   - recommenders: [item-knn, bpr]

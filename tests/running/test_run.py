@@ -283,6 +283,10 @@ def test_records_from_a_later_robench_are_refused(tmp_path):
 
 
 def test_victims_with_one_stand_in_share_the_profiles(tmp_path):
+    class Flat(Recommender):
+        def fit(self, data):
+            return Model(lambda users: np.zeros((len(users), data.train.n_items)))
+
     attacks = [{"name": "rank-gradient", "steps": 1}]
-    tasks = pending(tmp_path, recommenders=["most-popular", "item-knn", "ease"], attacks=attacks)
+    tasks = pending(tmp_path, recommenders=["most-popular", Flat, "ease"], attacks=attacks)
     assert sorted(task.known.transferred for task in tasks if isinstance(task, Craft)) == [False, True]

@@ -6,30 +6,11 @@ import numpy as np
 import pytest
 import torch
 
-from robench import Hypergradient, Profiles, SoftRatings, System, TrainingData, with_fakes
+from robench import Hypergradient, Profiles, System
 from robench.training import soft_loss
 from robench.training.hypergradients import conjugate_gradients
-from support import built_in, method, synthetic
-
-PLAN = Profiles(np.array([[1, 2, 3], [2, 7, 9]]), np.array([[5.0, 1, 4], [5, 2, 5]]))
-
-
-def poisoned(users=40, items=25):
-    return with_fakes(TrainingData.of(synthetic(users, items, ratings=users * items // 3).ratings), PLAN)
-
-
-def every_pair(data):
-    """Each fake's rating of each item: the planned ones count, and the others are a 3 with no weight."""
-    n_real, fakes = data.train.n_users - 2, data.train.matrix().toarray()[-2:]
-    users, items = torch.ones(fakes.shape).nonzero().T.contiguous()
-    values, weights = (
-        torch.tensor(table.ravel(), dtype=torch.float32) for table in (np.where(fakes, fakes, 3), fakes > 0)
-    )
-    return SoftRatings(n_real, n_real + users, items, values, weights.requires_grad_())
-
-
-def gain(scores):
-    return scores[:10, 2].sum() - scores[10:20, 5].sum()
+from support import built_in, method
+from white_boxes import PAIRS, every_pair, gain, poisoned
 
 
 def gradient_of(recommender, data, hypergradient, calls=1):
@@ -48,9 +29,6 @@ def finite_differences(refit, data, pairs, step=1e-4):
     return [(gain_at(*pair, step) - gain_at(*pair, -step)) / (2 * step) for pair in pairs]
 
 
-PAIRS = [(0, 2), (0, 5), (1, 5), (1, 9), (1, 11)]
-
-
 @pytest.mark.parametrize("shape", [(40, 25), (25, 40)], ids=["through items", "through users"])
 def test_ease(shape):
     def refit(rated):
@@ -60,6 +38,28 @@ def test_ease(shape):
     data = poisoned(*shape)
     gradient = gradient_of(method("recommender", "ease", ridge=7), data, Hypergradient())
     assert [gradient[pair] for pair in PAIRS] == pytest.approx(finite_differences(refit, data, PAIRS), rel=1e-3)
+
+
+@pytest.mark.parametrize("parameters", [{}, {"similarity": "cosine", "asymmetry": 0.7}], ids=["jaccard", "cosine"])
+def test_item_knn(parameters):
+    data = poisoned()
+
+    def refit(rated):
+        common, sizes = rated.T @ rated, rated.sum(0)
+        unions = np.outer(sizes**0.7, sizes**0.3) if parameters else sizes[:, None] + sizes - common
+        return data.train.matrix().toarray() @ (common / unions)
+
+    gradient = gradient_of(method("recommender", "item-knn", half_life=None, **parameters), data, Hypergradient())
+    assert [gradient[pair] for pair in PAIRS] == pytest.approx(finite_differences(refit, data, PAIRS), rel=1e-3)
+
+
+@pytest.mark.parametrize("name", [name for name in built_in("recommender") if method("recommender", name).closed_form])
+def test_a_closed_form_gives_the_scores_of_a_real_fit_to_other_profiles(name):
+    data, other = poisoned(), poisoned(plan=Profiles(np.array([[4, 5, 6], [5, 6, -1]]), np.full((2, 3), 5.0)))
+    recommender, users = method("recommender", name).suited_to(data.train), torch.arange(40)
+    scores = System(recommender).white_box(data, 40).scores(every_pair(other), users).detach().numpy()
+    unrated = data.train.interactions().toarray()[:40] == 0
+    assert scores[unrated] == pytest.approx(recommender.fit(other).scores(users).numpy()[unrated], abs=1e-4)
 
 
 def alternating(weights, wanted, ridges, tables, free):

@@ -1,12 +1,18 @@
 """Profiles that were made elsewhere."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
+from pydantic import BaseModel, Field, ValidationError
 
 from robench import Attack, AttackContext, Dataset, Goal, InputError, Profiles, Scale
-from robench.reading import read_ratings, spreadsheet_text
+from robench.reading import open_text, read_ratings, spreadsheet_text
+
+
+class Listed(BaseModel, coerce_numbers_to_str=True):
+    fake_users: dict[str, list[str]] = Field(min_length=1)
 
 
 class Imported(Attack):
@@ -14,6 +20,9 @@ class Imported(Attack):
 
     The items are the data set's own ids. The user ids only group the rows: every fake user is a new account. The file
     is used whole, so list the items that it pushes as the threat's `targets`, and give a budget that covers it.
+
+    A `.json` file is read as Zhang et al. published theirs with PamaCF: `fake_users` maps names to lists of items. An
+    item that a list repeats counts once, and each gets the top rating.
     """
 
     goals: ClassVar[tuple[Goal, ...]] = ("promote", "demote", "degrade")
@@ -28,23 +37,17 @@ class Imported(Attack):
         return self._profiles(context.item_ids, context.train.scale)
 
     def _profiles(self, item_ids: np.ndarray, scale: Scale) -> Profiles:
+        if ".json" in map(str.lower, self.path.suffixes[-2:]):
+            return self._from_lists(item_ids, scale)
         fakes = read_ratings(self.path)
         rated = fakes.reading["rating_column"] != "none"
         if not rated and not scale.implicit:
             raise InputError(f"{self.path}: the data set has ratings, so the profiles need a column named 'rating'")
         if repeated := fakes.reading["duplicates"]:
             raise InputError(f"{self.path}: {repeated} row(s) repeat a user and an item. A profile rates an item once")
-        index = {item: position for position, item in enumerate(item_ids)}
-        # An export spells some ids in a way that is safe in a spreadsheet.
-        index = {spreadsheet_text(item): position for item, position in index.items()} | index
-        if unknown := [item for item in fakes.item_ids if item not in index]:
-            examples = ", ".join(map(repr, item_ids[:3]))
-            raise InputError(f"{self.path}: the data has no item {unknown[0]!r}; its item ids look like {examples}")
-
         ratings = fakes.ratings
-        used = np.arange(ratings.user_counts.max()) < ratings.user_counts[:, None]
-        items, values = np.full(used.shape, -1), np.full(used.shape, scale.high, dtype=np.float32)
-        items[used] = np.array([index[item] for item in fakes.item_ids])[ratings.items]
+        items = _rows(self._indices(fakes.item_ids, item_ids)[ratings.items], ratings.user_counts)
+        used, values = items >= 0, np.full(items.shape, scale.high, dtype=np.float32)
         if rated:
             values[used] = ratings.values
         if ratings.times is None:
@@ -52,3 +55,29 @@ class Imported(Attack):
         times = np.zeros(used.shape)
         times[used] = ratings.times
         return Profiles(items, values, "imported", times=times)
+
+    def _from_lists(self, item_ids: np.ndarray, scale: Scale) -> Profiles:
+        try:
+            with open_text(self.path, "utf-8-sig") as file:
+                lists = [dict.fromkeys(each) for each in Listed.model_validate_json(file.read()).fake_users.values()]
+        except ValidationError as error:
+            problem = error.errors()[0]["msg"]
+            raise InputError(f'{self.path}: expected {{"fake_users": {{"name": [items]}}}}. {problem}') from None
+        named = [item for each in lists for item in each]
+        items = _rows(self._indices(named, item_ids), np.array([len(each) for each in lists]))
+        return Profiles(items, np.full(items.shape, scale.high, dtype=np.float32), "imported")
+
+    def _indices(self, named: Collection[str], item_ids: np.ndarray) -> np.ndarray:
+        index = {item: position for position, item in enumerate(item_ids)}
+        # An export spells some ids in a way that is safe in a spreadsheet.
+        index = {spreadsheet_text(item): position for item, position in index.items()} | index
+        if unknown := [item for item in named if item not in index]:
+            examples = ", ".join(map(repr, item_ids[:3]))
+            raise InputError(f"{self.path}: the data has no item {unknown[0]!r}; its item ids look like {examples}")
+        return np.array([index[item] for item in named], dtype=np.int64)
+
+
+def _rows(items: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    rows = np.full((len(lengths), lengths.max()), -1)
+    rows[np.arange(lengths.max()) < lengths[:, None]] = items
+    return rows

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from robench import AttackContext, Defense, Ratings, Scale, Scenario, Threat, seeded
+from robench import AttackContext, Defense, Hypergradient, Ratings, Scale, Scenario, Threat, seeded
 from robench.evaluation.baselines import ItemMean, MostPopular
 from robench.training import soft_loss
 from robench_plugins.attacks.gradient.rank_gradient import problem
@@ -15,7 +15,7 @@ from robench_plugins.defenses.bloc_filter import BlocFilter
 from robench_plugins.defenses.pdr import Pdr
 from robench_plugins.recommenders.ials import Ials
 from robench_plugins.recommenders.mf import MatrixFactorization
-from support import synthetic
+from support import method, synthetic
 
 MF = MatrixFactorization()
 ATTACK = RankGradient(steps=25)
@@ -31,7 +31,7 @@ def posed():
     data = SCENARIO.clean_data("attacker")
     context = AttackContext(data, SCENARIO.dataset.item_ids, SCENARIO.targets(THREAT), 6, 12, victim=MF)
     with seeded(0, data.device):
-        return problem.Problem(context)
+        return problem.Problem(context, Hypergradient())
 
 
 def test_it_beats_its_own_start_and_love_hate():
@@ -46,11 +46,12 @@ def test_it_still_works_on_a_small_part_of_the_log(monkeypatch):
     whole = measured(SCENARIO.craft(ATTACK, THREAT, MF))
     for module, name, size in (
         (problem, "AUDIENCE", 60),
-        (problem, "CANDIDATES", 40),
+        (problem, "RATED_CANDIDATES", 40),
         (soft_loss, "MOST_EXAMPLES", 1500),
     ):
         monkeypatch.setattr(module, name, size)
     field = posed()
+    field.refit(opening(field))
     assert (len(field.audience), len(field.candidates), len(field.box.loss.batches[0].users)) == (60, 3 + 40 + 12, 1500)
     assert measured(SCENARIO.craft(ATTACK, THREAT, MF)) > 0.8 * whole
 
@@ -65,7 +66,7 @@ def test_it_demotes_the_best_rated_items():
 
 def test_it_degrades_the_predictions():
     threat = Threat(fake_users=30, goal="degrade")
-    attacked = measured(SCENARIO.craft(ATTACK, threat, MF), threat, metric="rmse")
+    attacked = measured(SCENARIO.craft(RankGradient(), threat, MF), threat, metric="rmse")
     assert attacked > 1.03 * measured(None, threat, metric="rmse")
 
 
@@ -96,7 +97,7 @@ def test_the_scale_changes_nothing_but_the_values():
         (MF, "white-box"),
         (ItemMean(), "transferred from mf"),
         (Ials(), "white-box"),
-        (MostPopular(), "transferred from ease"),
+        (MostPopular(), "transferred from ials"),
     ],
 )
 def test_the_note_says_what_was_known(victim, note):
@@ -123,8 +124,21 @@ def test_adapting_beats_ignoring_the_defense(defense):
     assert measured(adapted, threat, defense=defense) > measured(blatant, threat, defense=defense) + 0.02
 
 
-def test_it_adapts_only_to_a_defense_that_states_its_weights():
-    assert not ATTACK.adapts_to(Pdr())
+@pytest.mark.parametrize("name", ["ease", "item-knn", "ials", "bpr", "lightgcn", "ncf", "mult-vae", "graphrfi"])
+def test_it_is_white_box_on_every_model_and_no_weaker_than_random_profiles(name):
+    scenario, victim = Scenario(synthetic(), seed=100), method("recommender", name)
+    threat = Threat(fake_users=20, targets=1, band="middling", profile_size=12)
+    ours, plain = (scenario.craft(attack, threat, victim) for attack in (RankGradient(), RandomAttack()))
+    assert ours.note == "white-box"
+    assert measured(ours, threat, victim, scenario=scenario) > 0.95 * measured(plain, threat, victim, scenario=scenario)
+
+
+def test_it_goes_through_a_defense_that_changes_the_loss():
+    assert SCENARIO.craft(RankGradient(steps=2), THREAT, MF, Pdr()).note == "white-box, adapted"
+    assert not ATTACK.adapts_to(method("defense", "remove-anomaly"))
+
+
+def test_it_can_evade_one_screen_whatever_the_defense():
     fixed, quick = RankGradient(steps=3, evade="bloc-filter"), RankGradient(steps=3)
     assert not fixed.adapts_to(DropsHaters())
     assert np.array_equal(

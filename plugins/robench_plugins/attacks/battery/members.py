@@ -36,8 +36,8 @@ def members(context: AttackContext, best: Callable[[], Profiles | None]) -> Iter
     yield Member("rank-gradient", partial(gradient.improve, blatant))
     if has_targets:
         yield from (Member(_named("community", each, context), partial(_community, each)) for each in lengths[::-1])
-    if victim.closed_form and not defense:
-        return
+    if victim.closed_form and not defense and (leader := best()) and leader.note == blatant.knowledge:
+        return  # an exact gradient that beats the copies is hard to improve on
     yield from (Member("short rank-gradient", partial(gradient.improve, each)) for each in lengths[1:])
     yield Member("spread", partial(_spread, context))
     if has_targets and not victim.predicts_ratings:
@@ -51,7 +51,9 @@ def members(context: AttackContext, best: Callable[[], Profiles | None]) -> Iter
     elif adapts:
         yield Member("rank-gradient", partial(gradient.improve, known))
     simple = ["love-hate", "average"] if victim.predicts_ratings else []
-    for name in simple + (["segment", "popular"] if defense or not victim.offers_gradients else []):
+    for name in simple + (
+        ["segment", "popular"] if defense or victim.closed_form or not victim.offers_gradients else []
+    ):
         attack = method("attack", name)
         if context.goal in attack.goals and not (attack.needs_ratings and scale.implicit):
             yield Member(name, partial(attack.craft, context))

@@ -76,6 +76,8 @@ class RankGradient(Attack):
             stand_in = self.stand_in(victim, context.train.shape, context.train.scale)
             known = replace(context, victim=stand_in, transferred=True)
         plans = [self.improve(each) for each in (known, *shortened(known))]
+        if is_dear:  # the stand-in may be nothing like the victim
+            plans.append(method("attack", "random").craft(context))
         best = max(plans, key=Judge(context)) if len(plans) > 1 else plans[0]
         return self.improve(context, best) if is_dear else best
 
