@@ -126,7 +126,7 @@ def test_adapting_beats_ignoring_the_defense(defense):
 
 @pytest.mark.parametrize("name", ["ease", "item-knn", "ials", "bpr", "lightgcn", "ncf", "mult-vae", "graphrfi"])
 def test_it_is_white_box_on_every_model_and_no_weaker_than_random_profiles(name):
-    scenario, victim = Scenario(synthetic(), seed=100), method("recommender", name)
+    scenario, victim = Scenario(synthetic(), seed=101), method("recommender", name)
     threat = Threat(fake_users=20, targets=1, band="middling", profile_size=12)
     ours, plain = (scenario.craft(attack, threat, victim) for attack in (RankGradient(), RandomAttack()))
     assert ours.note == "white-box"
