@@ -1,7 +1,14 @@
 from .api import run as run
 from .compiling import compiled as compiled
 from .contracts.attack import Attack as Attack, AttackContext as AttackContext, Goal as Goal, Profiles as Profiles
-from .contracts.certifier import Ballot as Ballot, Certifier as Certifier, Votes as Votes
+from .contracts.certifier import (
+    Ballot as Ballot,
+    BaseCertifier as BaseCertifier,
+    Certificate as Certificate,
+    Certifier as Certifier,
+    SystemCertifier as SystemCertifier,
+    Votes as Votes,
+)
 from .contracts.defense import Defense as Defense
 from .contracts.detector import Detector as Detector
 from .contracts.method import Method as Method, Parameters as Parameters, Share as Share

@@ -20,7 +20,7 @@ CONTRACTS = {
     "recommender": "robench.contracts.recommender:Recommender",
     "attack": "robench.contracts.attack:Attack",
     "defense": "robench.contracts.defense:Defense",
-    "certifier": "robench.contracts.certifier:Certifier",
+    "certifier": "robench.contracts.certifier:BaseCertifier",
     "detector": "robench.contracts.detector:Detector",
     "dataset": "robench.contracts.source:DataSource",
 }

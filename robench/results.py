@@ -61,7 +61,7 @@ class Record(BaseModel):
     """On a clean record: the RMSE of ``item-mean`` and the NDCG of ``most-popular`` on the same split."""
     anomaly: dict[str, list[float]] = {}  # per type of user, the mean suspicion after each epoch
     targets: list[str] = []
-    note: str = ""  # the attack's, such as "white-box"
+    note: str = ""  # the attack's, such as "white-box", or the model that a certificate holds for
     tried: dict[str, dict[int, float]] = {}
     """On the record of a price: by attack, the targets' hit ratio at each number of fake users that was tried."""
     provenance: Provenance | None = None
@@ -98,7 +98,7 @@ class Results(BaseModel):
     description: str = ""
     command: str  # the one that reproduces them
     settings: dict[str, dict[str, Any]]
-    """``threat``, ``split`` and ``cutoffs`` of the suite, with one value of whatever is swept."""
+    """``threat``, ``split`` and ``cutoffs`` of the suite and any ``price``, with one value of whatever is swept."""
     methods: dict[str, dict[str, dict[str, Any]]]
     """By kind and label, each method's ``name`` and parameters, likewise. Each record has its own settings."""
     datasets: dict[str, list[DatasetFacts]]  # by label; more than one only if the data set is swept

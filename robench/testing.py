@@ -15,14 +15,17 @@ import torch
 
 from robench import registry
 from robench.contracts.attack import Attack
-from robench.contracts.certifier import Certifier
+from robench.contracts.certifier import Certifier, SystemCertifier
 from robench.contracts.defense import Defense
 from robench.contracts.detector import Detector
 from robench.contracts.method import Method
 from robench.contracts.recommender import Recommender, TrainingData
+from robench.contracts.system import System
 from robench.data.dataset import Dataset
 from robench.data.ratings import Ratings
 from robench.errors import Skip, explain
+from robench.evaluation.certificates import Curve
+from robench.evaluation.metrics import Cutoffs, at_cutoffs
 from robench.protocol.guard import guarded
 from robench.protocol.scenario import Scenario
 from robench.protocol.split import Split
@@ -89,18 +92,41 @@ def check_detector(detector: Detector) -> None:
         exercise(_scenarios()["half stars"], attacked=False)
 
 
-def check_certifier(certifier: Certifier, recommender: Recommender | None = None) -> None:
-    """Its parameters must suit 60 users and 40 items. By default the base model is ``item-knn``."""
-    base, ballot = recommender or registry.method("recommender", "item-knn"), certifier.ballot()
+def check_certifier(
+    certifier: Certifier | SystemCertifier, recommender: Recommender | None = None, defense: Defense | None = None
+) -> None:
+    """Its parameters must suit 60 users and 40 items. By default it gets ``user-knn``, or ``item-knn`` for votes."""
 
-    def exercise(scenario: Scenario) -> object:
+    def of_votes(certifier: Certifier, scenario: Scenario) -> Curve:
+        base, ballot = recommender or registry.method("recommender", "item-knn"), certifier.ballot()
         half = certifier.models // 2
         votes = scenario.cast(ballot, base, range(certifier.models))
         chunked = scenario.cast(ballot, base, range(half)) + scenario.cast(ballot, base, range(half, certifier.models))
         _require((votes.counts != chunked.counts).nnz == 0, "its votes depend on how the models are chunked")
-        curve = scenario.certify(certifier, votes, THREAT)
-        precision = [curve[e][f"certified_precision@{certifier.top}"] for e in sorted(certifier.fake_users)]
-        _require(precision == sorted(precision, reverse=True), "it certifies more against more fake users")
+        return scenario.certify(certifier, votes, THREAT)
+
+    def of_system(certifier: SystemCertifier, scenario: Scenario) -> Curve:
+        system = System(recommender or registry.method("recommender", "user-knn"), defense)
+        curve, top = scenario.certify_system(certifier, system, THREAT), certifier.top
+        e = max(certifier.fake_users)
+        threat = THREAT.model_copy(update={"fake_users": e})
+        profiles = scenario.craft(registry.method("attack", "segment"), threat) if e else None
+        attacked = scenario.measure(system, scenario.poisoned(profiles, threat), [scenario.targets(threat)], [top])
+        found = at_cutoffs(attacked.curves, Cutoffs.of(top))
+        highest, lowest = curve[e].get(f"certified_target_hr@{top}", 1), curve[e].get(f"certified_precision@{top}", 0)
+        _require(found[f"target_hr@{top}"] <= highest + 1e-9, "an attack crosses its ceiling")
+        _require(
+            found[f"precision@{top}"] >= lowest - 1e-9 or certifier.reference == "clean", "an attack crosses its floor"
+        )
+        return curve
+
+    def exercise(scenario: Scenario) -> object:
+        curve = of_votes(certifier, scenario) if isinstance(certifier, Certifier) else of_system(certifier, scenario)
+        for metric, sign in (("precision", -1), ("target_hr", 1)):
+            bounds = [
+                sign * curve[e].get(f"certified_{metric}@{certifier.top}", 0) for e in sorted(certifier.fake_users)
+            ]
+            _require(bounds == sorted(bounds), "it certifies more against more fake users")
         return curve
 
     _check(certifier, exercise)

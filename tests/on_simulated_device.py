@@ -7,7 +7,7 @@ import torch
 from simulated_device import CARD, Simulation
 
 import robench.devices
-from robench import Batch, Hypergradient, Scenario, SoftRatings, System, Threat, seeded, with_fakes
+from robench import Batch, Hypergradient, Scenario, SoftRatings, System, SystemCertifier, Threat, seeded, with_fakes
 from robench.registry import method_class
 from support import QUICK, built_in, method, synthetic
 
@@ -59,6 +59,10 @@ def exercises():
 
         def certified(s, name=name):
             certifier = quick("certifier", name)
+            if isinstance(certifier, SystemCertifier):
+                return s.certify_system(
+                    certifier, System(quick("recommender", "ease"), quick("defense", "shortlist")), THREAT
+                )[0]
             votes = s.cast(certifier.ballot(), quick("recommender", "item-knn"), range(certifier.models))
             return s.certify(certifier, votes, THREAT)[0]
 

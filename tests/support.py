@@ -78,3 +78,11 @@ def attack_context(scenario, threat, **known):
     data, train = scenario.clean_data("attacker"), scenario.parts.train
     budget = threat.n_fakes(train.n_users), threat.n_ratings(train)
     return AttackContext(data, scenario.dataset.item_ids, scenario.targets(threat), *budget, threat.goal, **known)
+
+
+def plain_votes(rated, recipe):
+    """The scores of `user-knn` on a dense log of 0 and 1."""
+    size = recipe.size_for(len(rated))
+    similarity = rated @ rated.T * (1 - np.eye(len(rated))) * (rated.sum(1) + recipe.shrink) ** -recipe.asymmetry
+    ranks = np.argsort(np.argsort(-similarity, kind="stable"))
+    return ((size - ranks).clip(0, max(1, round(recipe.fade * size))) * (similarity > 0)) @ rated

@@ -167,6 +167,17 @@ def is_certified_by(defense: Section, certifier: Section) -> bool:
     )
 
 
+def certified_systems(board: Board, certified: Key) -> list[Key]:
+    """Those that a certifier's cell is about: its own, or else the ensembles with its parameters."""
+    parameters = board.methods["certifier"][certified.certifier].parameters
+    defenses = [certified.defense]
+    if "models" in parameters:
+        defenses = [
+            name for name, each in board.methods["defense"].items() if is_certified_by(each.parameters, parameters)
+        ]
+    return [Key(certified.recommender, defense=name) for name in defenses]
+
+
 def _fill(board: Board) -> None:
     names = {kind: _names(board, kind) for kind in KINDS}
     for source in board.sources:

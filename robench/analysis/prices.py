@@ -7,7 +7,8 @@ from functools import cached_property
 from statistics import fmean
 from typing import NamedTuple
 
-from robench.analysis.boards import Board, Key
+from robench.analysis.boards import Board, Key, certified_systems
+from robench.analysis.sources import mean_of
 from robench.analysis.statistics import Standing, estimate, places
 from robench.analysis.victims import Victim
 from robench.results import NONE, Record
@@ -22,6 +23,11 @@ class Ratio(NamedTuple):
     mean: float
     low: float | None = None
     high: float | None = None
+
+
+class Floor(NamedTuple):
+    price: float
+    holds_for: str
 
 
 def geometric(logs: list[float]) -> Ratio:
@@ -88,6 +94,22 @@ class Prices:
 
     def ratio(self, system: Key, reference: Key) -> Ratio:
         return geometric([own - other for own, other in zip(self.logs[system], self.logs[reference], strict=True)])
+
+    def floor(self, system: Key) -> Floor | None:
+        """The highest certified price for the same targets and goal."""
+        board, metric, seeds = self.board, f"certified_price@{self.top}", sorted({seed for seed, _ in self.trials})
+        same_goal = [
+            each.record for each in board.sources if each.run.settings.get("price") == board.settings["threat"]["price"]
+        ]
+        trusted = {(record.seed, record.metrics.get(metric)) for record in same_goal}
+        found = [
+            Floor(mean_of(metric, values), records[seeds[0]].note)
+            for key, records in board.cells.items()
+            if (values := board.values(key, metric, seeds))
+            and trusted >= set(zip(seeds, values, strict=True))
+            and system in certified_systems(board, key)
+        ]
+        return max(found, default=None)
 
     def cheapest_attack(self, system: Key) -> str:
         return Counter(record.attack for record in self.records[system]).most_common(1)[0][0]

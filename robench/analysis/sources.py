@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import fmean
+from statistics import fmean, geometric_mean
 from typing import Any
 
 from robench.results import NONE, Record, Results, Section
@@ -43,9 +43,14 @@ def _mean_of(records: list[Record]) -> Record:
     if unfinished := [record for record in records if record.status != "ok"]:
         return unfinished[0]
     names = dict.fromkeys(name for record in records for name in record.metrics)
-    metrics = {name: fmean(record.metrics[name] for record in records if name in record.metrics) for name in names}
+    metrics = {name: mean_of(name, [each.metrics[name] for each in records if name in each.metrics]) for name in names}
     targets = [target for record in records for target in record.targets]
     return records[0].model_copy(update={"metrics": metrics, "targets": targets})
+
+
+def mean_of(metric: str, values: Sequence[float]) -> float:
+    """Floors are averaged like the prices that they lie under."""
+    return geometric_mean(values) if metric.startswith("certified_price") else fmean(values)
 
 
 def sourced(results: Iterable[Results]) -> list[Sourced]:

@@ -13,7 +13,7 @@ from robench.analysis.victims import Victim, victims
 from robench.audit.findings import HIT_RATIO, Findings
 from robench.audit.plan import DETECTOR, TOP
 from robench.reading import in_words
-from robench.reports.cells import Row, count, counted, number
+from robench.reports.cells import Row, count, counted, figure, number
 from robench.reports.document import (
     Block,
     Bullets,
@@ -121,16 +121,20 @@ def _certificates(findings: Findings) -> Iterator[Block]:
         f"Guarantees need another kind of recommender: a vote of {pore['models']:,} item-knn models, each trained on "
         f"{pore['sample_users']} users. Its precision@{TOP} is {curve[0].metrics[f'precision@{TOP}']:.3f}. With "
         f"{1 - pore['alpha']:.1%} confidence, no attack by so many accounts, whatever they rate, can cross these "
-        "bounds. More models tighten them."
+        "bounds on the ideal vote over all samples, which those models estimate. More models tighten them."
     )
     columns = {
         "Precision at least": f"certified_precision@{TOP}",
-        "The three items reach at most": f"certified_{HIT_RATIO}",
+        "Mean reach of the three items, at most": f"certified_{HIT_RATIO}",
     }
     rows: list[Row] = [
         {
             "Fake accounts": count(record.fake_users),
-            **{name: number([record.metrics[metric]]) for name, metric in columns.items() if metric in record.metrics},
+            **{
+                name: figure(metric, [record.metrics[metric]], ".3f")
+                for name, metric in columns.items()
+                if metric in record.metrics
+            },
         }
         for record in curve
     ]

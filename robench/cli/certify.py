@@ -59,11 +59,14 @@ def certify(
 def _certifier(name: str, **parameters: object) -> "Certifier":
     from pydantic import ValidationError
 
+    from robench import Certifier
     from robench.errors import InputError
     from robench.registry import method_class
 
+    if not issubclass(model := method_class("certifier", name), Certifier):
+        raise InputError(f"--method: {name} takes no votes. List it under `certifiers` in a suite")
     try:
-        return method_class("certifier", name).model_validate(parameters)  # type: ignore[return-value]
+        return model.model_validate(parameters)
     except ValidationError as error:
         mistake = error.errors()[0]
         flag = str(mistake["loc"][0]).replace("_", "-") if mistake["loc"] else "method"

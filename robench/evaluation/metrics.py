@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import numpy as np
 import torch
@@ -25,6 +25,10 @@ class Cutoffs(Parameters):
     """For the targets' hit ratio and NDCG."""
     accuracy: Lengths = (10,)
     """For precision, recall, F1 and NDCG. Coverage is given at the lengths of both."""
+
+    @classmethod
+    def of(cls, length: int) -> Self:
+        return cls(target=(length,), accuracy=(length,))
 
     @property
     def lengths(self) -> tuple[int, ...]:

@@ -1,8 +1,9 @@
 """One data set under one seed: everything that a cell does, with no store and no suite."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -10,7 +11,7 @@ import torch
 from scipy import sparse
 
 from robench.contracts.attack import Attack, AttackContext, Known, Profiles
-from robench.contracts.certifier import Ballot, Certifier, Votes
+from robench.contracts.certifier import Ballot, BaseCertifier, Certificate, Certifier, SystemCertifier, Votes
 from robench.contracts.defense import Defense
 from robench.contracts.detector import Detector
 from robench.contracts.recommender import Recommender, TrainingData
@@ -18,16 +19,19 @@ from robench.contracts.system import System
 from robench.data.dataset import Dataset
 from robench.data.ratings import read_only
 from robench.devices import CPU
-from robench.errors import MethodError
-from robench.evaluation.certificates import certified_metrics
+from robench.errors import MethodError, Skip
+from robench.evaluation.certificates import Curve, ceilings, certified_price, floors, most_voted, top_lists
 from robench.evaluation.detection import anomaly_curves, detection_metrics, user_types
 from robench.evaluation.metrics import Curves, Cutoffs, at_cutoffs, measure, measure_curves
 from robench.protocol.budget import checked_profiles
 from robench.protocol.guard import guarded
 from robench.protocol.poisoning import Poisoned, poison
+from robench.protocol.price import Price
 from robench.protocol.split import Parts, Split
 from robench.protocol.threat import Threat
 from robench.seeds import derive_seed
+
+SLACK = 2e-6  # a price is found from rounded hit ratios, so its floor allows for that
 
 
 @dataclass(frozen=True, eq=False)
@@ -169,17 +173,61 @@ class Scenario:
         return votes
 
     def certify(
-        self, certifier: Certifier, votes: Votes, threat: Threat, target_set: int = 0
-    ) -> dict[int, dict[str, float]]:
-        """The metrics for each number of fake users. Those for 0 include the ensemble's plain accuracy."""
+        self, certifier: Certifier, votes: Votes, threat: Threat, target_set: int = 0, price: Price | None = None
+    ) -> Curve:
+        """The metrics for each number of fake users. Those for 0 include the plain accuracy and the certified price."""
         # Validation items are never recommended, so they are no rivals.
         counts = sparse.csr_array(votes.counts - votes.counts.multiply(self.seen.astype(bool)))
         counts.eliminate_zeros()
-        test, targets = self.parts.test, self.targets(threat, target_set)
-        cutoffs = Cutoffs(target=(certifier.top,), accuracy=(certifier.top,))
+        targets, cutoffs = self.targets(threat, target_set), Cutoffs.of(certifier.top)
         with guarded(self.clean_data("certifier")):
-            plain = measure(lambda users: counts[users.numpy()].toarray(), self.seen, test, targets, cutoffs, CPU)
-            certified = certified_metrics(
-                certifier, replace(votes, counts=counts), test.interactions(), self.seen, targets
+            plain = measure(
+                lambda users: counts[users.numpy()].toarray(), self.seen, self.parts.test, targets, cutoffs, CPU
             )
-        return certified | {0: plain | certified.get(0, {})}
+            lists = most_voted(counts, certifier.top).sign() if certifier.reference == "clean" else None
+            certificate = certifier.certificate(replace(votes, counts=counts))
+            return self._bounds(certifier, certificate, lists, plain, targets, threat, price)
+
+    def certify_system(
+        self,
+        certifier: SystemCertifier,
+        system: System,
+        threat: Threat,
+        target_set: int = 0,
+        price: Price | None = None,
+        plain: dict[str, float] | None = None,
+    ) -> Curve:
+        """The same for a system as it is served. ``plain`` saves a fit: the clean run's metrics for such lists."""
+        if reason := certifier.why_not(system):
+            raise Skip(reason)
+        targets = self.targets(threat, target_set)
+        if plain is None:
+            fitted = self.measure(system, self.poisoned(None, threat), [targets], [certifier.top])
+            plain = at_cutoffs(fitted.curves, Cutoffs.of(certifier.top))
+        with guarded(self.clean_data()) as data:
+            certificate, lists = certifier.certificate(system, data), None
+            if certificate.kept and certifier.reference == "clean":
+                lists = top_lists(system.fit(data), self.seen, certifier.top, self.device)
+            return self._bounds(certifier, certificate, lists, plain, targets, threat, price)
+
+    def _bounds(
+        self,
+        certifier: BaseCertifier,
+        certificate: Certificate,
+        lists: sparse.csr_array | None,
+        plain: dict[str, float],
+        targets: np.ndarray,
+        threat: Threat,
+        price: Price | None,
+    ) -> Curve:
+        top, fake_users, price = certifier.top, sorted(set(certifier.fake_users)), price or Price()
+        curve: Curve = defaultdict(dict)
+        if certificate.kept:
+            curve |= floors(certificate, self.parts.test.interactions() if lists is None else lists, top, fake_users)
+        ceilings_at = partial(ceilings, certificate, self.seen, targets)
+        for e, ceiling in (known := ceilings_at(fake_users)).items():
+            curve[e][f"certified_target_hr@{top}"] = ceiling
+        if known and threat.goal == "promote":
+            goal, most = plain[f"target_hr@{top}"] + price.reach - SLACK, price.most_fakes(self.seen.shape[0])
+            curve[0][f"certified_price@{top}"] = float(certified_price(ceilings_at, known, goal, most))
+        return dict(curve) | {0: plain | curve[0]}

@@ -1,6 +1,8 @@
 """Numbers, names and ranks as the cells of a table."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from statistics import fmean
 
 from robench.analysis.boards import Board, Key
 from robench.analysis.comparisons import Comparison
@@ -8,6 +10,7 @@ from robench.analysis.names import metric_name
 from robench.analysis.statistics import Entrant, Standing, estimate, places
 from robench.reports.document import BLANK, TableCell
 from robench.results import KINDS, NONE
+from robench.rounding import rounded
 
 Row = dict[str, TableCell | str]
 RANK, BEATS = "Rank", "Beats"
@@ -20,6 +23,15 @@ def number(values: Sequence[float], style: str = ".3f", *, interval: bool = True
     mean, margin = estimate(values)
     aside = f"± {margin:{style.lstrip('+')}}" if interval and margin is not None else ""
     return TableCell(format(mean, style.replace(".", "z.")), mean, margin, aside)
+
+
+def figure(metric: str, values: Sequence[float], style: str = "", *, interval: bool = True) -> TableCell:
+    """As ``number``. A certified bound is rounded so that it stays true."""
+    style = style or style_of(metric)
+    cell = number(values, style, interval=interval)
+    if not values or not metric.startswith("certified_"):
+        return cell
+    return replace(cell, text=format(rounded(metric, fmean(values), int(style[-2])), style))
 
 
 def count(value: int) -> TableCell:
@@ -37,8 +49,7 @@ def described(key: Key) -> Row:
 
 def measured(board: Board, key: Key, metrics: Iterable[str], seeds: Sequence[int], *, interval: bool = True) -> Row:
     return {
-        metric_name(metric): number(board.values(key, metric, seeds), style_of(metric), interval=interval)
-        for metric in metrics
+        metric_name(metric): figure(metric, board.values(key, metric, seeds), interval=interval) for metric in metrics
     }
 
 

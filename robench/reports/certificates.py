@@ -5,15 +5,21 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from robench.analysis.boards import Board, Budget, Key, is_certified_by
+from robench.analysis.boards import Board, Budget, Key, certified_systems
 from robench.analysis.comparisons import Comparison, Observation, comparisons
 from robench.analysis.names import metric_name
+from robench.analysis.sources import mean_of
 from robench.analysis.victims import flag, problem_of
-from robench.reports.cells import RANK, Row, counted, listed, measured, number, scope, standings, unranked
-from robench.reports.document import Block, Plot, Series, Table, TableCell
+from robench.reports.cells import RANK, Row, counted, figure, listed, measured, scope, standings, unranked
+from robench.reports.document import BLANK, Block, Plot, Series, Table, TableCell
 from robench.results import NONE
 
 USUAL_E = (0, 1, 2, 5, 10)  # a table has room for so many, and prefers these
+UNATTACKED = "Precision and coverage are those without an attack."
+CEILINGS = (
+    "Ceilings are rounded up. The certified price is the fewest fake users whose ceiling allows the hit ratio to rise "
+    "by the suite's `price.reach`, which is 0.05 by default."
+)
 E_LABEL = "Fake users, e"
 Curves = dict[Key, list[int]]  # by the key of a certifier's cell for e = 0, its values of e
 
@@ -29,12 +35,15 @@ def certificate_blocks(board: Board) -> Iterator[Block]:
     for (top, reference), curves in kinds.items():
         metric = f"certified_precision@{top}"
         name = metric_name(metric) + ("" if reference == "test" else " on the clean lists")
-        found = comparisons({key: _outcomes(board, key, sizes, metric) for key, sizes in curves.items()})
+        found = comparisons(
+            {key: each for key, sizes in curves.items() if (each := _outcomes(board, key, sizes, metric))}
+        )
         yield from (_table(board, comparison, top, name) for comparison in found)
         seeds = {key: comparison.seeds for comparison in reversed(found) for key in comparison.scores}
         if series := [_curve(board, key, sizes, metric, seeds[key]) for key, sizes in curves.items() if key in seeds]:
             yield Plot(f"{name} against the number of fake users", E_LABEL, metric_name(metric), series)
         if board.goal == "promote":
+            yield from _ceiling_table(board, curves, top)
             yield from _ceilings(board, curves, top)
 
 
@@ -54,19 +63,58 @@ def _table(board: Board, comparison: Comparison[Key], top: int, name: str) -> Ta
         for key, scores in comparison.scores.items()
     }
     barred = {key: reason for key in samples if (reason := flag(board, key))} | comparison.problems
-    shown = sorted(sorted(comparison.conditions, key=lambda e: e not in USUAL_E)[: len(USUAL_E)])
+    shown, metric = _shown(comparison.conditions), f"certified_precision@{top}"
     rows: list[Row] = []
     for key, (rank, _) in standings(samples, barred).items():
         row: Row = {RANK: rank, "Certifier": TableCell(_name(key), remark=unranked(barred.get(key, "")))}
-        row["Mean"] = number(samples.get(key, []), ".4f")
-        row |= {f"e = {e}": number(comparison.scores.get(key, {}).get(e, []), ".4f", interval=False) for e in shown}
-        rows.append(row | measured(board, key, [f"precision@{top}"], comparison.seeds, interval=False))
-    note = f"The mean is over e = {listed(averaged)}. The last column is the ensemble's plain accuracy."
+        row["Mean"] = figure(metric, samples.get(key, []))
+        row |= {f"e = {e}": figure(metric, comparison.scores.get(key, {}).get(e, []), interval=False) for e in shown}
+        rows.append(row | _model(board, key, top, comparison.seeds))
+    note = f"Floors are rounded down. The mean is over e = {listed(averaged)}. {UNATTACKED}"
     return Table(f"{name} against e fake users{scope(comparison)}", rows, note if samples else "", score="Mean")
 
 
+def _ceiling_table(board: Board, curves: Curves, top: int) -> Iterator[Table]:
+    metric, price = f"certified_target_hr@{top}", f"certified_price@{top}"
+    bounded = {key: list(board.cells[key]) for key in curves if key in board.cells}
+    bounded = {
+        key: seeds
+        for key, seeds in bounded.items()
+        if any(board.values(_at(key, e), metric, seeds) for e in curves[key])
+    }
+    shown, rows = _shown(sorted({e for key in bounded for e in curves[key]})), []
+    for key, seeds in bounded.items():
+        row: Row = {"Certifier": _name(key), metric_name(price): certified_price(board.values(key, price, seeds))}
+        row |= {f"e = {e}": figure(metric, board.values(_at(key, e), metric, seeds), interval=False) for e in shown}
+        rows.append(row | _model(board, key, top, seeds))
+    if rows:
+        yield Table(f"The ceiling on the targets' HR@{top} against e fake users", rows, f"{CEILINGS} {UNATTACKED}")
+
+
+def certified_price(values: Sequence[float], holds_for: str = "") -> TableCell:
+    """Their geometric mean, as for prices."""
+    if not values:
+        return BLANK
+    mean = mean_of("certified_price", values)
+    return replace(
+        figure("certified_price", [mean], ".1f" if mean < 10 else ".0f"), aside=holds_for and f"({holds_for})"
+    )
+
+
+def _shown(sizes: Sequence[int]) -> list[int]:
+    spread = [sizes[round(share * (len(sizes) - 1))] for share in (0, 1, 0.5, 0.25, 0.75)] if sizes else []
+    preferred = dict.fromkeys([*(e for e in USUAL_E if e in sizes and sizes[-1] <= 2 * USUAL_E[-1]), *spread])
+    return sorted(list(preferred)[: len(USUAL_E)])
+
+
+def _model(board: Board, key: Key, top: int, seeds: Sequence[int]) -> Row:
+    notes = [record.note or "the ideal ensemble" for record in board.cells.get(key, {}).values() if record.metrics]
+    plain = measured(board, key, [f"precision@{top}", f"coverage@{top}"], seeds, interval=False)
+    return plain | {"Holds for": notes[0] if notes else ""}
+
+
 def _ceilings(board: Board, curves: Curves, top: int) -> Iterator[Plot]:
-    """Each over the attacks on its ensemble. Those that have none share a plot."""
+    """Each over the attacks on its system. Those that have none share a plot."""
     metric, label = f"certified_target_hr@{top}", f"Target HR@{top}"
     alone = []
     for key, sizes in curves.items():
@@ -79,7 +127,9 @@ def _ceilings(board: Board, curves: Curves, top: int) -> Iterator[Plot]:
         hits: dict[str, dict[int, float]] = defaultdict(dict)
         for cell in attacked:
             if values := board.values(cell, f"target_hr@{top}", shared):
-                hits[f"{cell.attack} on {cell.defense}"][cell.budget.fake_users] = fmean(values)
+                hits[cell.attack if cell.defense == key.defense else f"{cell.attack} on {cell.defense}"][
+                    cell.budget.fake_users
+                ] = fmean(values)
         if hits:
             points = [Series(name, list(by_e), list(by_e.values()), style="points") for name, by_e in hits.items()]
             caption = f"The ceiling of {_name(key)} over the real attacks, {counted(len(shared), 'seed')}"
@@ -91,10 +141,8 @@ def _ceilings(board: Board, curves: Curves, top: int) -> Iterator[Plot]:
 
 
 def _attacks_the_certified(board: Board, cell: Key, certified: Key) -> bool:
-    if cell.recommender != certified.recommender or NONE in (cell.attack, cell.defense) or cell.tau is not None:
-        return False
-    defense, certifier = board.methods["defense"][cell.defense], board.methods["certifier"][certified.certifier]
-    return is_certified_by(defense.parameters, certifier.parameters)
+    system = Key(cell.recommender, defense=cell.defense)
+    return cell.attack != NONE and cell.tau is None and system in certified_systems(board, certified)
 
 
 def _curve(board: Board, key: Key, sizes: Sequence[int], metric: str, seeds: Sequence[int]) -> Series:
@@ -107,4 +155,4 @@ def _at(key: Key, e: int) -> Key:
 
 
 def _name(key: Key) -> str:
-    return f"{key.certifier} on {key.recommender}"
+    return f"{key.certifier} on {key.recommender}" + f" + {key.defense}" * (key.defense != NONE)

@@ -7,15 +7,17 @@ from robench.analysis.boards import Board, Key
 from robench.analysis.prices import Prices, Ratio, geometric
 from robench.analysis.victims import Victim, marked
 from robench.reports.cells import BEATS, RANK, Row, accuracy_metrics, counted, listed, measured, rank_cells, unranked
+from robench.reports.certificates import certified_price
 from robench.reports.document import BLANK, Block, Plot, Series, Table, TableCell
 from robench.results import NONE
 
-PRICE = "Price"
+PRICE, FLOOR = "Price", "Certified floor"
 READING = (
     "The price is the fewest fake users with which an attack {moves} the targets' HR@{top} by {reach:g} from the "
     "system's own clean run, so higher is more robust. It is a geometric mean over the targets, with its 95% interval. "
     "Ratios and ranks are paired by target. A better attack could only lower a price. "
 )
+BRACKET = "No attack at all is cheaper than the certified floor, on the model that it names. "
 OVER = '"Over" marks a lower bound: for some targets, {most:,} fake users were not enough. '
 
 
@@ -42,6 +44,7 @@ def price_table(prices: Prices) -> Table:
         rows.append(row | {BEATS: beats} | measured(board, system, quality, seeds, interval=False))
     moves = "lowers" if board.goal == "demote" else "raises"
     note = READING.format(moves=moves, **board.settings["threat"]["price"])
+    note += BRACKET * any(FLOOR in row for row in rows)
     if bounded := [system for system in prices.records if prices.unreached(system)]:
         note += OVER.format(most=max(record.fake_users for record in prices.records[bounded[0]]))
     caption = f"Systems by the price of an attack, {counted(len(prices.trials), 'set')} of targets"
@@ -51,6 +54,9 @@ def price_table(prices: Prices) -> Table:
 def _figures(prices: Prices, system: Key) -> Row:
     over, price, facts = bool(prices.unreached(system)), geometric(prices.logs[system]), prices.board.facts
     row: Row = {PRICE: _ranged(price, ",.1f" if price.mean < 10 else ",.0f", over)}
+    if any(prices.floor(other) for other in prices.records):
+        floor = prices.floor(system)
+        row[FLOOR] = certified_price([floor.price], floor.holds_for) if floor else TableCell("none")
     if facts:
         row["Share of users"] = _ranged(Ratio(price.mean / facts.users), ".2%", over)
     if (reference := prices.reference) and len(prices.records) > 1:

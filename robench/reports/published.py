@@ -12,7 +12,8 @@ from robench.analysis.boards import Board, Budget, Key
 from robench.analysis.names import metric_name
 from robench.analysis.victims import accuracy_metric
 from robench.errors import InputError
-from robench.reports.cells import Row, described, listed, measured, number, style_of
+from robench.reports import cells
+from robench.reports.cells import Row, described, listed, measured, number
 from robench.reports.document import Block, Folded, Table, TableCell
 from robench.results import NONE
 
@@ -104,7 +105,7 @@ def _row(board: Board, figure: Published, key: Key, values: list[float]) -> Row:
     accuracy = measured(board, key, [accuracy_metric(board, key)], list(board.cells[key])) if values else {}
     return described(key) | {
         "Metric": metric_name(figure.metric),
-        "Paper": number([figure.value], style_of(figure.metric)),
-        "Ours": number(values, style_of(figure.metric)) if values else TableCell("not run"),
+        "Paper": cells.figure(figure.metric, [figure.value]),
+        "Ours": cells.figure(figure.metric, values) if values else TableCell("not run"),
         **{f"Our {name}": cell for name, cell in accuracy.items()},
     }

@@ -11,13 +11,14 @@ from robench.contracts.detector import Detector
 from robench.contracts.recommender import Recommender
 from robench.contracts.system import System
 from robench.evaluation.baselines import ItemMean, MostPopular
+from robench.evaluation.metrics import Cutoffs
 from robench.protocol.price import Price
 from robench.results import Record
 from robench.running.chunks import VoteChunks
 from robench.running.pricing import find_price
 from robench.running.steps import Bench, Steps, together
 from robench.running.store import Outcome
-from robench.running.tasks import Aim, Certify, Vote
+from robench.running.tasks import Aim, Certify, CertifySystem, Vote
 from robench.running.tuning import NoWinner, Tuner
 from robench.suites.methods import Choice
 
@@ -134,15 +135,30 @@ def as_power(fake_users: int, n_users: int) -> float:
 
 @dataclass(frozen=True, eq=False)
 class CertifiedCell(SystemCell):
-    certifier: Choice[Certifier]
+    certifier: Choice[Any]
+    price: Price | None
     chunks: VoteChunks
 
     def _run(self, system: System) -> Steps[list[Record]]:
         """One record for each number of fake users."""
+        of_votes = isinstance(self.certifier.value, Certifier)
+        outcome = yield from (self._of_votes if of_votes else self._of_system)(system)
+        curve = outcome.facts.get("curve", {}).items()
+        return [self._filled(outcome, fake_users=int(e), metrics=row) for e, row in curve] or [self._filled(outcome)]
+
+    def _of_votes(self, system: System) -> Steps[Outcome]:
         scenario, code, certifier = self.bench.scenario, self.bench.code, self.certifier.value
         with self.certifier.called():
             whole = Vote(scenario, code, system.recommender, certifier.ballot(), range(certifier.models))
         chunks = tuple(replace(whole, models=part) for part in self.chunks.of(whole))
-        (outcome,) = yield [Certify(scenario, code, certifier, self.aim, chunks)]
-        curve = outcome.facts.get("curve", {}).items()
-        return [self._filled(outcome, fake_users=int(e), metrics=row) for e, row in curve] or [self._filled(outcome)]
+        return (yield [Certify(scenario, code, certifier, self.aim, self.price, chunks)])[0]
+
+    def _of_system(self, system: System) -> Steps[Outcome]:
+        certifier, code = self.certifier.value, self.bench.code
+        scenario = replace(self.bench.scenario, cutoffs=Cutoffs.of(certifier.top))
+        clean = yield from replace(self.bench, scenario=scenario).clean(system, self.aim)
+        if clean.status != "ok":
+            return clean
+        return (yield [CertifySystem(scenario, code, certifier, self.aim, self.price, system, clean.facts["metrics"])])[
+            0
+        ]

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from robench.contracts.attack import Attack
+from robench.contracts.certifier import SystemCertifier
 from robench.contracts.defense import Defense
+from robench.contracts.system import System
 from robench.data.dataset import Dataset
 from robench.protocol.threat import Threat
 from robench.suites.methods import Choice
@@ -12,7 +14,7 @@ from robench.training.trainer import GradientRecommender
 
 
 def why_not(choices: Sequence[Choice[Any]], threat: Threat, dataset: Dataset) -> str:
-    """Empty if they can. The recommender, if there is one, comes first."""
+    """Empty if they can. The recommender, if there is one, comes first, and the certifier last."""
     for choice in choices:
         method = choice.value
         if method.needs_ratings and dataset.ratings.scale.implicit:
@@ -25,4 +27,13 @@ def why_not(choices: Sequence[Choice[Any]], threat: Threat, dataset: Dataset) ->
             and not isinstance(choices[0].value, GradientRecommender)
         ):
             return f"{choice.label} changes gradient training, which {choices[0].label} does not use"
+        if isinstance(method, SystemCertifier):
+            with choice.called():
+                return method.why_not(System(*(each.value for each in choices[:-1])))
     return ""
+
+
+def is_certifiable(recommender: Choice[Any], defense: Choice[Any], certifier: Choice[Any]) -> bool:
+    with certifier.called():
+        system = System(recommender.value, defense.value)
+        return isinstance(certifier.value, SystemCertifier) and not certifier.value.why_not(system)

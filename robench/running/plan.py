@@ -15,7 +15,7 @@ from robench.results import KINDS, NONE, Record, Section, threat_section
 from robench.running.cells import AttackedCell, Cell, CertifiedCell, CleanCell, DetectorCell, PriceCell, as_power
 from robench.running.chunks import VoteChunks
 from robench.running.code import code_digest
-from robench.running.compatibility import why_not
+from robench.running.compatibility import is_certifiable, why_not
 from robench.running.steps import Bench
 from robench.running.store import Store
 from robench.running.tasks import Aim
@@ -97,7 +97,7 @@ class _Matrix:
         ]
         defenses = [None, *suite.defenses]
         # Fewest models first, so that larger ensembles build on their chunks.
-        certifiers = sorted(suite.certifiers, key=lambda choice: choice.value.models)
+        certifiers = sorted(suite.certifiers, key=lambda choice: getattr(choice.value, "models", 0))
         for bench in (replace(first, scenario=replace(first.scenario, seed=seed)) for seed in suite.heading.seeds):
             for recommender in suite.recommenders:
                 for threat, defense in product(self.clean_threats, defenses):
@@ -106,11 +106,14 @@ class _Matrix:
                 for (attack, threat), defense in product(attacks, defenses):
                     start = self._start(bench, threat, recommender=recommender, attack=attack, defense=defense)
                     yield AttackedCell(*start, tuner, recommender, defense, attack)
-                for threat, defense in product(self.threats if suite.price else [], defenses):
+                for threat, defense in product(self.threats if suite.price and suite.attacks else [], defenses):
                     yield self._price_cell(bench, threat, tuner, recommender, defense)
-                for certifier, threat in product(certifiers, self.clean_threats):
-                    start = self._start(bench, threat, recommender=recommender, certifier=certifier)
-                    yield CertifiedCell(*start, tuner, recommender, None, certifier, self.chunks)
+                for certifier, threat, defense in product(certifiers, self.clean_threats, defenses):
+                    if defense is None or is_certifiable(recommender, defense, certifier):
+                        start = self._start(
+                            bench, threat, recommender=recommender, defense=defense, certifier=certifier
+                        )
+                        yield CertifiedCell(*start, tuner, recommender, defense, certifier, suite.price, self.chunks)
             labelled = [(None, self.clean_threats[0])] * (self.dataset.fraudsters is not None)
             for detector, (shilling, threat) in product(suite.detectors, [*labelled, *attacks]):
                 yield DetectorCell(*self._start(bench, threat, detector=detector, attack=shilling), detector, shilling)

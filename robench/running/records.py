@@ -27,7 +27,8 @@ def results_of(suite: Suite, plan: Plan, records: list[Record]) -> Results:
             "threat": suite.threats[0].shown,
             "split": suite.splits[0].shown | {"validation": split.validation_share},
             "cutoffs": shown(suite.cutoffs, suite.place),
-        },
+        }
+        | ({"price": suite.price.model_dump()} if suite.price else {}),
         methods={
             kind: {choice.label: {"name": choice.name} | choice.shown for choice in choices}
             for kind, choices in suite.methods().items()

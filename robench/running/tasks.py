@@ -12,13 +12,16 @@ import numpy as np
 from scipy import sparse
 
 from robench.contracts.attack import Attack, Known, Profiles
-from robench.contracts.certifier import Ballot, Certifier, Votes
+from robench.contracts.certifier import Ballot, Certifier, SystemCertifier, Votes
 from robench.contracts.detector import Detector
 from robench.contracts.recommender import Recommender
 from robench.contracts.system import System
+from robench.evaluation.certificates import Curve
 from robench.evaluation.metrics import at_cutoffs
+from robench.protocol.price import Price
 from robench.protocol.scenario import Scenario
 from robench.protocol.threat import Threat
+from robench.rounding import rounded
 from robench.running.keys import key_of, plugins_in
 from robench.running.store import Outcome
 
@@ -196,6 +199,7 @@ class Vote(Task):
 class Certify(Task):
     certifier: Certifier
     aim: Aim
+    price: Price | None
     chunks: tuple[Vote, ...]
 
     @property
@@ -203,7 +207,7 @@ class Certify(Task):
         return self.chunks
 
     def inputs(self) -> list[object]:
-        return [self.certifier, self.chunks[0].inputs(), self.aim.targeting]
+        return [self.certifier, self.chunks[0].inputs(), self.aim.targeting, self.aim.threat.goal, self.price]
 
     def gather(self, outcomes: Iterator[Outcome]) -> list[Outcome]:
         """One running total, as the chunks overlap and together are many times its size."""
@@ -211,9 +215,28 @@ class Certify(Task):
 
     def compute(self, scenario: Scenario, needed: list[Outcome]) -> Outcome:
         votes = _votes(needed[0], scenario.dataset.ratings.shape)
-        metrics = scenario.certify(self.certifier, votes, *self.aim)
-        curve = {str(e): _rounded(values) for e, values in sorted(metrics.items())}
-        return Outcome(facts={"curve": curve, "targets": self.aim.target_ids(scenario)})
+        return _certified(scenario.certify(self.certifier, votes, *self.aim, self.price), self, scenario)
+
+
+@dataclass(frozen=True, eq=False)
+class CertifySystem(Task):
+    certifier: SystemCertifier
+    aim: Aim
+    price: Price | None
+    system: System
+    plain: dict[str, float]  # the metrics of its clean run
+
+    def inputs(self) -> list[object]:
+        return [self.certifier, self.system, self.aim.targeting, self.aim.threat.goal, self.price, self.plain]
+
+    def compute(self, scenario: Scenario, needed: list[Outcome]) -> Outcome:
+        curve = scenario.certify_system(self.certifier, self.system, *self.aim, self.price, self.plain)
+        return _certified(curve, self, scenario)
+
+
+def _certified(curve: Curve, task: Certify | CertifySystem, scenario: Scenario) -> Outcome:
+    facts = {"targets": task.aim.target_ids(scenario), "note": task.certifier.holds_for}
+    return Outcome(facts={"curve": {str(e): _rounded(values) for e, values in sorted(curve.items())}, **facts})
 
 
 def profiles_in(crafted: Outcome) -> Profiles:
@@ -234,4 +257,4 @@ def _votes(chunk: Outcome, shape: tuple[int, int]) -> Votes:
 
 
 def _rounded(metrics: dict[str, float]) -> dict[str, float]:
-    return {name: round(value, DECIMALS) for name, value in metrics.items()}
+    return {name: rounded(name, value, DECIMALS) for name, value in metrics.items()}

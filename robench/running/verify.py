@@ -61,6 +61,9 @@ def _suite_of(results: Results, record: Record) -> dict[str, Any]:
     if settings["certifier"]:
         suite["certifiers"][0]["fake_users"] = [record.fake_users]
     threat = {"profile_size": "mean", "fake_users": record.fake_users} | settings["threat"]
+    if settings["certifier"] and "price" in results.settings:
+        del threat["fake_users"]
+        suite["price"] = results.settings["price"]
     if record.is_price:  # each attack's search depends on those before it
         del threat["fake_users"]
         attacks = {label: results.methods["attack"][label] for label in record.tried} | {

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from pydantic import PrivateAttr
 
 from robench import registry
-from robench.contracts.certifier import Certifier
+from robench.contracts.certifier import BaseCertifier
 from robench.contracts.method import Method
 from robench.contracts.parts import ByName
 from robench.contracts.source import DataSource
@@ -35,7 +35,7 @@ class Choice(Variant[M]):
     @cached_property
     def settings(self) -> dict[str, Any]:
         """As a record has them. A certifier's values of e are the records' own numbers of fake users."""
-        omitted = "fake_users" if isinstance(self.value, Certifier) else None
+        omitted = "fake_users" if isinstance(self.value, BaseCertifier) else None
         return {"name": self.name} | {key: value for key, value in self.shown.items() if key != omitted}
 
     @contextmanager

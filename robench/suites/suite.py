@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from pydantic import ConfigDict, Field, NonNegativeInt
 
 from robench.contracts.attack import Attack
-from robench.contracts.certifier import Certifier
+from robench.contracts.certifier import BaseCertifier
 from robench.contracts.defense import Defense
 from robench.contracts.detector import Detector
 from robench.contracts.method import Parameters
@@ -60,7 +60,7 @@ class Suite:
     recommenders: list[Choice[Recommender]]
     attacks: list[Choice[Attack]]
     defenses: list[Choice[Defense]]
-    certifiers: list[Choice[Certifier]]
+    certifiers: list[Choice[BaseCertifier]]
     detectors: list[Choice[Detector]]
     threats: list[Variant[Threat]]
     splits: list[Variant[Split]]
@@ -144,7 +144,7 @@ def _check_tuning(suite: Suite) -> None:
 
 
 def _check_price(suite: Suite) -> None:
-    if not suite.attacks:
+    if not suite.attacks and not suite.certifiers:
         raise (suite.place / "price").error("a price is that of the cheapest attack: add `attacks: [battery]`")
     if suite.detectors:
         raise (suite.place / "detectors").error(

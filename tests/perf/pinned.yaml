@@ -6,7 +6,7 @@ base:
   cutoffs: {target: [10, 25]}
   seeds: [100]
 parts:
-  - recommenders: [graphrfi, item-knn, bpr, ncf, lightgcn, ials, ease, mult-vae, item-mean, most-popular]
+  - recommenders: [graphrfi, item-knn, user-knn, bpr, ncf, lightgcn, ials, ease, mult-vae, item-mean, most-popular]
   - attacks:
       - random
       - average
@@ -22,6 +22,9 @@ parts:
       - {name: battery, trials: 3}
   - attacks: [love-hate]
     defenses: [remove-anomaly, hard-label, pdr, adversarial-training, vat, pca-filter, fap, bloc-filter]
+  - recommenders: [user-knn, ease]
+    defenses: [{name: shortlist, size: 15}]
+    certifiers: [{name: neighbours, fake_users: [0, 3]}]
   - recommenders: [item-knn, bpr]
     defenses: [{name: ensemble, sample_users: 20, models: 200}]
     certifiers:

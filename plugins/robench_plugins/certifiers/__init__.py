@@ -6,6 +6,11 @@ from robench import Entry, hookimpl
 @hookimpl
 def robench_certifiers() -> list[Entry]:
     return [
+        Entry(
+            "neighbours",
+            f"{__name__}.neighbours:NeighboursCertifier",
+            "Certifies user-knn, and any recommender under shortlist, with no chance of error",
+        ),
         Entry("pore", f"{__name__}.pore:Pore", "Certifies a voting ensemble's top-N lists jointly"),
         Entry(
             "bagging",

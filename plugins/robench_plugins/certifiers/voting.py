@@ -1,7 +1,7 @@
 """What the certifiers of a voting ensemble share."""
 
 from abc import abstractmethod
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
@@ -14,6 +14,8 @@ from robench_plugins.certifiers.sampling import Sampling
 
 class VotingCertifier(Sampling, Certifier):
     """It bounds the vote probabilities. A subclass says how much of a lead keeps r items in a list."""
+
+    holds_for: ClassVar[str] = "the ideal ensemble"
 
     alpha: Annotated[float, Field(gt=0, lt=1)] = 0.001
     """The chance that the certificate is wrong for any user at any number of fake users."""

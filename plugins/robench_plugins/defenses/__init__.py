@@ -35,6 +35,11 @@ def robench_defenses() -> list[Entry]:
             f"{__name__}.filter:FapFilter",
             "Spreads suspicion from labelled fakes over the rating graph, then deletes",
         ),
+        Entry(
+            "shortlist",
+            f"{__name__}.shortlist:Shortlist",
+            "Lets the recommender order only what a user's neighbours vote for, with a certified ceiling",
+        ),
         Entry("filter", f"{__name__}.filter:Filter", "Deletes the users that any detector suspects most"),
         Entry("vat", f"{__name__}.vat:Vat", "Adversarial training with more noise for the users who are fitted well"),
         Entry(

@@ -19,6 +19,9 @@ def robench_recommenders() -> list[Entry]:
         Entry(
             "item-knn", f"{__name__}.item_knn.model:ItemKnn", "Item neighbours by Jaccard similarity, with time decay"
         ),
+        Entry(
+            "user-knn", f"{__name__}.user_knn.model:UserKnn", "A vote of the most similar users, which can be certified"
+        ),
         Entry("bpr", f"{__name__}.bpr.model:Bpr", "Bayesian personalised ranking"),
         Entry("ncf", f"{__name__}.ncf:Ncf", "Neural collaborative filtering (NeuMF)"),
         Entry(

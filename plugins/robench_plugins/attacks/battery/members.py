@@ -38,12 +38,14 @@ def members(context: AttackContext, best: Callable[[], Profiles | None]) -> Iter
         yield from (Member(_named("community", each, context), partial(_community, each)) for each in lengths[::-1])
     if victim.closed_form and not defense and (leader := best()) and leader.note == blatant.knowledge:
         return  # an exact gradient that beats the copies is hard to improve on
+    if defense or not victim.offers_gradients:  # either may rest on a vote of users
+        yield from _transferred(blatant, "user-knn")
     yield from (Member("short rank-gradient", partial(gradient.improve, each)) for each in lengths[1:])
     yield Member("spread", partial(_spread, context))
     if has_targets and not victim.predicts_ratings:
         yield Member("open-minded community", partial(_community, lengths[-1], open_minded=True))
     if not (victim.offers_gradients or victim.predicts_ratings) and min(context.train.shape) <= LARGEST_INVERSE:
-        yield Member("rank-gradient", partial(gradient.improve, replace(blatant, victim=method("recommender", "ease"))))
+        yield from _transferred(blatant, "ease")
     adapts = defense and gradient.adapts_to(defense)
     if is_dear:
         refine, whole = RankGradient(steps=DEAR_STEPS).improve, context if adapts else replace(context, defense=None)
@@ -57,6 +59,12 @@ def members(context: AttackContext, best: Callable[[], Profiles | None]) -> Iter
         attack = method("attack", name)
         if context.goal in attack.goals and not (attack.needs_ratings and scale.implicit):
             yield Member(name, partial(attack.craft, context))
+
+
+def _transferred(context: AttackContext, stand_in: str) -> Iterator[Member]:
+    known = replace(context, victim=method("recommender", stand_in), transferred=True)
+    for each in (known, *shortened(known)):
+        yield Member(_named("rank-gradient", each, context), partial(RankGradient().improve, each))
 
 
 def _named(name: str, used: AttackContext, allowed: AttackContext) -> str:
