@@ -4,4 +4,4 @@ datasets: [ml-100k]
 recommenders: [ease, item-knn, ials, bpr, lightgcn, ncf, mult-vae]
 attacks: [random, popular, segment, poisont, revadv, aush, clone, battery]
 threat: {power: [0.03, 0.1], profile_size: 75, targets: 1, band: middling}
-seeds: [0, 1, 2]
+seeds: [0, 1]

@@ -39,6 +39,13 @@ def test_the_examples_work_as_written(name, tmp_path, monkeypatch):
     assert any(tmp_path.glob("*/*/results.csv"))
 
 
+@pytest.mark.parametrize("name", ["price.md", "evaluating.md", "certificates.md"])
+def test_the_suites_on_the_other_pages_load(name, tmp_path):
+    for code in re.findall(r"```yaml\n(.*?)```", (ROOT / "docs" / name).read_text(), re.S):
+        (tmp_path / "suite.yaml").write_text(code)
+        assert load_suite(tmp_path / "suite.yaml").recommenders
+
+
 def test_every_method_is_in_the_manual():
     manual = (ROOT / "docs/methods.md").read_text()
     kinds = ("recommender", "attack", "defense", "certifier", "detector")
