@@ -1,7 +1,7 @@
 name: price-undefended
-description: The price of an attack on three undefended ranking models, on MovieLens-100K and FilmTrust
+description: The price of an attack on four undefended models, on MovieLens-100K and FilmTrust
 datasets: [ml-100k, filmtrust]
-recommenders: [ease, lightgcn, user-knn]
+recommenders: [mf, ease, lightgcn, user-knn]
 attacks: [battery]
 certifiers: [neighbours]
 threat: {targets: 1, target_sets: 3, band: cold}

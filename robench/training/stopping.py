@@ -55,7 +55,8 @@ class Schedule:
 
     With validation data the first phase lasts at least half of the planned epochs, and for as long as the accuracy
     rises. Large steps are noisy, so a model counts as overfitted only if both phases end clearly below an earlier
-    epoch. It then goes back there, and repeats the second phase briefly. So a defense that starts at 1/2 always acts.
+    epoch. It then goes back to the check before that one, since the second phase trains on, and repeats that phase.
+    So a defense that starts at 1/2 always acts.
     """
 
     def __init__(
@@ -74,7 +75,7 @@ class Schedule:
         self._searching = validation is not None and self._first_phase > 0
         self._checks = {max(1, round(self._first_phase * share)) for share in (1 / 8, 1 / 4, 1 / 2, 1 / GROWTH, 1)}
         self._best, self._idle_checks = -np.inf, 0
-        self._kept: tuple[int, list[Tensor]] | None = None  # the last epoch that was as good as the best
+        self._kept: list[tuple[int, list[Tensor]]] = []  # the last two epochs that were as good as the best so far
 
     @classmethod
     def of(
@@ -117,18 +118,18 @@ class Schedule:
         if not self._searching or self.epoch < self._first_phase:
             self._progress = min(Fraction(1), self._progress + self._step)
         if self.done and self._kept:
-            (epochs, weights), self._kept = self._kept, None
+            (epochs, weights), self._kept = self._kept[0 if self._second_phase else -1], []
             if self._lead() < -1:
                 for tensor, earlier in zip(self.weights.values(), weights, strict=True):
                     tensor.copy_(earlier)
                 if self._second_phase:
-                    self._progress, self._step = Fraction(1, 2), Fraction(1, 2 * max(1, epochs // 3))
+                    self._progress, self._step = Fraction(1, 2), Fraction(1, 2 * min(self._second_phase, epochs))
 
     def _check(self) -> None:
         lead = self._lead()
         self._idle_checks = 0 if lead > 1 else self._idle_checks + 1
         if lead >= -1:
-            self._kept = self.epoch, [tensor.clone() for tensor in self.weights.values()]
+            self._kept = [*self._kept[-1:], (self.epoch, [tensor.clone() for tensor in self.weights.values()])]
         if self.epoch < self._first_phase:
             return
         extended = self.epoch > self._first_phase
@@ -137,7 +138,7 @@ class Schedule:
         if self._idle_checks < (PATIENCE if extended else 1) and self.epoch < most:
             self._checks.add(max(self.epoch + 1, round(self.epoch * GROWTH)))
             return
-        self._searching, self._kept = False, self._kept if lead < -1 else None
+        self._searching, self._kept = False, self._kept if lead < -1 else []
         if extended and self._second_phase:
             self._step = Fraction(1, 2 * max(self._second_phase, self.epoch // 3))
             self._progress = Fraction(1, 2) - self._step

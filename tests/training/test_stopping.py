@@ -39,10 +39,10 @@ def test_training_goes_on_while_the_accuracy_rises_and_the_second_phase_follows_
     assert (np.diff(progress) >= 0).all() and (progress >= 0.5).sum() >= 100 / 3
 
 
-@pytest.mark.parametrize(("cools", "trained_for"), [(True, 5 + 1), (False, 5)])
+@pytest.mark.parametrize(("cools", "trained_for"), [(True, 2 + 2), (False, 5)])
 def test_an_overfitted_model_goes_back_and_still_gets_a_second_phase(cools, trained_for):
     model = Scripted(lambda epochs: 100 - 3 * abs(epochs - 5) if epochs < 30 else 1)
-    assert (model.progress(cools=cools)[-1] == 0.5) == cools
+    assert (model.progress(cools=cools)[-2:] == [0.5, 0.75]) == cools
     assert model.weight == trained_for
 
 
