@@ -190,6 +190,8 @@ def _fill(board: Board) -> None:
         if record.is_price:
             _add_price(board, Key(methods["recommender"], defense=methods["defense"]), record)
             continue
+        if board.settings["threat"].get("price") not in (None, source.run.settings.get("price")):
+            record = _without_floor(record)
         records = (board.cells if record.detector == NONE else board.detections).setdefault(key, {})
         if (earlier := records.get(record.seed)) is None:
             records[record.seed] = record
@@ -198,6 +200,12 @@ def _fill(board: Board) -> None:
         else:
             board.disputed.add((key, record.seed))
             records[record.seed] = max(earlier, record, key=lambda r: r.provenance.finished if r.provenance else "")
+
+
+def _without_floor(record: Record) -> Record:
+    """A certified price for another goal is no floor under this board's prices."""
+    metrics = {name: value for name, value in record.metrics.items() if not name.startswith("certified_price")}
+    return record.model_copy(update={"metrics": metrics})
 
 
 def _add_price(board: Board, system: Key, record: Record) -> None:

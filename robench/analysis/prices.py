@@ -96,18 +96,12 @@ class Prices:
         return geometric([own - other for own, other in zip(self.logs[system], self.logs[reference], strict=True)])
 
     def floor(self, system: Key) -> Floor | None:
-        """The highest certified price for the same targets and goal."""
+        """The highest certified price for the same targets."""
         board, metric, seeds = self.board, f"certified_price@{self.top}", sorted({seed for seed, _ in self.trials})
-        same_goal = [
-            each.record for each in board.sources if each.run.settings.get("price") == board.settings["threat"]["price"]
-        ]
-        trusted = {(record.seed, record.metrics.get(metric)) for record in same_goal}
         found = [
             Floor(mean_of(metric, values), records[seeds[0]].note)
             for key, records in board.cells.items()
-            if (values := board.values(key, metric, seeds))
-            and trusted >= set(zip(seeds, values, strict=True))
-            and system in certified_systems(board, key)
+            if (values := board.values(key, metric, seeds)) and system in certified_systems(board, key)
         ]
         return max(found, default=None)
 

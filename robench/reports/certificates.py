@@ -127,9 +127,8 @@ def _ceilings(board: Board, curves: Curves, top: int) -> Iterator[Plot]:
         hits: dict[str, dict[int, float]] = defaultdict(dict)
         for cell in attacked:
             if values := board.values(cell, f"target_hr@{top}", shared):
-                hits[cell.attack if cell.defense == key.defense else f"{cell.attack} on {cell.defense}"][
-                    cell.budget.fake_users
-                ] = fmean(values)
+                name = cell.attack if cell.defense == key.defense else f"{cell.attack} on {cell.defense}"
+                hits[name][cell.budget.fake_users] = fmean(values)
         if hits:
             points = [Series(name, list(by_e), list(by_e.values()), style="points") for name, by_e in hits.items()]
             caption = f"The ceiling of {_name(key)} over the real attacks, {counted(len(shared), 'seed')}"

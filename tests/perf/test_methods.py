@@ -3,7 +3,7 @@
 import pytest
 import torch
 
-from robench import Scenario, Threat
+from robench import Scenario, System, Threat
 from support import built_in, method, real_dataset
 
 THREAT = Threat()
@@ -42,7 +42,17 @@ def test_votes(timed, scenario, base):
     assert timed(lambda: scenario.cast(ballot, method("recommender", base), range(200))).counts.sum() == 200 * 50
 
 
-@pytest.mark.parametrize("name", built_in("certifier"))
+def test_neighbours(timed, dataset):
+    certifier, system = (
+        method("certifier", "neighbours", fake_users=range(51)),
+        System(method("recommender", "user-knn")),
+    )
+    scenario = Scenario(dataset)
+    plain = scenario.evaluate(system.recommender, THREAT).metrics
+    assert len(timed(lambda: scenario.certify_system(certifier, system, THREAT, plain=plain))) == 51
+
+
+@pytest.mark.parametrize("name", ["pore", "bagging"])
 def test_certifier(timed, dataset, name):
     scenario, certifier = Scenario(dataset), method("certifier", name, **SAMPLING, fake_users=range(51))
     votes = scenario.cast(certifier.ballot(), method("recommender", "item-knn"), range(200))

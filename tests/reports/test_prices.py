@@ -2,7 +2,7 @@ import math
 from statistics import geometric_mean
 
 import pytest
-from reports.invented import cell, run, tables
+from reports.invented import cell, curve, run, tables
 from scipy import stats
 
 from robench.reports import render
@@ -75,3 +75,18 @@ def test_the_page_plots_the_hit_ratio_against_the_budget():
     page = render([run(system("ease", CHEAP), threat=PRICE)], "html")
     assert "HR@10 against the number of fake users" in page
     assert "<svg" in page
+
+
+@pytest.mark.parametrize(("reach", "is_shown"), [(0.05, True), (0.5, False)])
+def test_a_floor_from_another_run_counts_only_if_it_is_for_the_same_goal(reach, is_shown):
+    priced = run(system("ease", CHEAP), system("ease", DEAR, "ensemble"), threat=PRICE)
+    floors = [
+        record.model_copy(update={"metrics": record.metrics | {"certified_price@10": floor}})
+        for seed, floor in enumerate([2, 4, 8, 16])
+        for record in curve("pore", {0: 0.1}, seed=seed, recommender="ease")
+    ]
+    certified = run(cell([0.0] * 4, recommender="ease", rmse=None, metrics={"coverage@10": 0.2}), floors)
+    certified.settings["price"] = PRICE["price"] | {"reach": reach}
+    (table,) = tables(priced, certified, about="Systems by the price")
+    shown = [row.get("Certified floor") for row in table["rows"] if "ensemble" in row["System"]]
+    assert shown == [{"value": pytest.approx(geometric_mean([2, 4, 8, 16])), "margin": None} if is_shown else None]
