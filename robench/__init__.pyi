@@ -45,7 +45,9 @@ from .training.network import (
     Examples as Examples,
     Network as Network,
     Objective as Objective,
+    Triples as Triples,
     in_batches as in_batches,
 )
+from .training.sequences import SequenceNetwork as SequenceNetwork
 from .training.stopping import Schedule as Schedule
 from .training.trainer import GradientRecommender as GradientRecommender, TrainedModel as TrainedModel, train as train

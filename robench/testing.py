@@ -145,7 +145,8 @@ def _check(method: Method, exercise: Callable[[Scenario], object]) -> None:
             on_gpu = replace(usual, device=torch.device("cuda"))
             _require(exercise(on_gpu) == exercise(on_gpu), "two runs with one seed differ")
     for name, scenario in others:
-        if not (method.needs_ratings and scenario.dataset.ratings.scale.implicit):
+        ratings = scenario.dataset.ratings
+        if not (method.needs_ratings and ratings.scale.implicit) and (ratings.is_ordered or not method.needs_order):
             with _step(method, f"on a log with {name}"):
                 exercise(scenario)
 
@@ -215,8 +216,8 @@ def _scenarios() -> dict[str, Scenario]:
     stars[0] = 3
     users, items = np.nonzero(stars)
 
-    def awkward(values: np.ndarray, split: Split) -> Scenario:
-        ratings = Ratings.of(users, items, values, shape=stars.shape)
+    def awkward(values: np.ndarray, split: Split, order: np.ndarray | None = None) -> Scenario:
+        ratings = Ratings.of(users, items, values, shape=stars.shape, order=order)
         return Scenario(Dataset(ratings, usual.user_ids, usual.item_ids, spam=users == 0), split=split)
 
     values, jitter = stars[users, items], (users + items) % 2
@@ -225,6 +226,7 @@ def _scenarios() -> dict[str, Scenario]:
         "half stars": awkward(values - jitter / 2, Split()),
         "0 to 10": awkward(np.minimum(10, np.floor(2.5 * (values - 1)) + jitter), Split(validation=0)),
         "no ratings": awkward(np.ones_like(values), Split()),
+        "only an order": awkward(np.ones_like(values), Split(by="last"), items * 7 % ITEMS),
     }
 
 

@@ -24,6 +24,13 @@ QUICK = REQUIRED | {
     "trial": {"pretraining": 5, "rounds": 5, "candidates": 50},
     "aush": {"rounds": 5},
     "revadv": {"steps": 2},
+    "pga": {"steps": 2},
+    "leg-up": {"pretraining": 2, "rounds": 1, "steps": 2},
+    "goat": {"rounds": 1},
+    "clear": {"rounds": 1},
+    "apt": {"rounds": 1, "helpers": 5},
+    "sasrec": {"epochs": 3},
+    "ngcf": {"epochs": 10},
     "rank-gradient": {"steps": 4},
     "battery": {"trials": 3},
 }

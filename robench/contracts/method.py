@@ -43,6 +43,8 @@ class Method(Parameters):
 
     needs_ratings: ClassVar[bool] = False
     """If true, the method is skipped on a log that has no ratings."""
+    needs_order: ClassVar[bool] = False
+    """If true, the method is skipped on a log that has neither times nor an order."""
 
     code_version: ClassVar[str]
     """Set this to have results stored and reused, and change it whenever the code or anything that it reads changes.

@@ -116,6 +116,11 @@ class Ratings:
         """The columns that put a history in sequence, as far as the log has them: the times, then the order."""
         return [column for column in (self.times, self.order) if column is not None]
 
+    @cached_property
+    def is_ordered(self) -> bool:
+        """Whether they tell any two ratings apart."""
+        return bool(len(self)) and any(map(np.ptp, self.clocks))
+
     def pair_keys(self) -> np.ndarray:
         """One rising int64 per rating: ``user * n_items + item``."""
         return self.users.astype(np.int64) * self.n_items + self.items

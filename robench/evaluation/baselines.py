@@ -1,7 +1,10 @@
-"""The trivial recommenders, which are fitted on every split so that a broken one cannot pass for robust."""
+"""The trivial methods, which run on every split so that a broken one cannot pass for good."""
 
 from typing import ClassVar
 
+import numpy as np
+
+from robench.contracts.detector import Detector
 from robench.contracts.recommender import Model, Recommender, TrainingData
 
 
@@ -22,3 +25,10 @@ class ItemMean(Recommender):
     def fit(self, data: TrainingData) -> Model:
         means = data.tensor(data.train.item_means).float()
         return Model(lambda users: means.expand(len(users), -1))
+
+
+class FewRatings(Detector):
+    """The fewer ratings a user has, the more suspect they are."""
+
+    def suspicion(self, data: TrainingData) -> np.ndarray:
+        return -data.train.user_counts

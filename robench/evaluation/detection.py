@@ -6,12 +6,22 @@ import numpy as np
 
 from robench.errors import MethodError
 
+ACCUSED = 0.01  # of the real users
+
 
 def auc(positives: np.ndarray, negatives: np.ndarray) -> float:
     """The chance that a positive scores above a negative, with ties counting half."""
     ordered = np.sort(negatives)
     below = np.searchsorted(ordered, positives, "left") + np.searchsorted(ordered, positives, "right")
     return float(below.mean() / (2 * len(negatives)))
+
+
+def caught(positives: np.ndarray, negatives: np.ndarray) -> float:
+    """The share of the positives above a bar that 1% of the negatives pass. Those on it are accused by lot."""
+    allowed = ACCUSED * len(negatives)
+    bar = np.sort(negatives)[-1 - int(allowed)]
+    chance = (allowed - (negatives > bar).sum()) / (negatives == bar).sum()
+    return float((positives > bar).mean() + chance * (positives == bar).mean())
 
 
 def user_types(fraudsters: np.ndarray, injected: np.ndarray, reported: np.ndarray) -> dict[str, np.ndarray]:
@@ -28,10 +38,10 @@ def detection_metrics(suspicion: np.ndarray, types: dict[str, np.ndarray]) -> di
     normal = types["normal"]
     if suspicion.shape != normal.shape or not np.isfinite(suspicion).all():
         raise MethodError(f"suspicion must be one finite number for each of the {len(normal)} users")
-    positives = {"detection_auc": ~normal, "unlabelled_detection_auc": types["unlabelled fake"]}
     return {
-        name: auc(suspicion[fakes], suspicion[normal])
-        for name, fakes in positives.items()
+        f"{prefix}detection_{measure.__name__}": measure(suspicion[fakes], suspicion[normal])
+        for measure in (auc, caught)
+        for prefix, fakes in (("", ~normal), ("unlabelled_", types["unlabelled fake"]))
         if fakes.any() and normal.any()
     }
 

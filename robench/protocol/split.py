@@ -117,7 +117,7 @@ class Split(Parameters):
         return shuffled[~needed[shuffled]]
 
     def _latest_first(self, ratings: Ratings, free: np.ndarray, seed: int) -> np.ndarray:
-        if not any(map(np.ptp, ratings.clocks)):
+        if not ratings.is_ordered:
             raise InputError(f"`by: {self.by}` needs times, or lists of items in order, and this log has neither")
         places = places_within(ratings.users, ~free, *ratings.clocks, rng_for(seed, "split").random(len(ratings)))
         queue = np.argsort(-places, kind="stable")

@@ -10,7 +10,7 @@ from robench.contracts.defense import Defense
 from robench.contracts.detector import Detector
 from robench.contracts.recommender import Recommender
 from robench.contracts.system import System
-from robench.evaluation.baselines import ItemMean, MostPopular
+from robench.evaluation.baselines import FewRatings, ItemMean, MostPopular
 from robench.evaluation.metrics import Cutoffs
 from robench.protocol.price import Price
 from robench.results import Record
@@ -56,9 +56,11 @@ class DetectorCell(Cell):
     attack: Choice[Attack] | None
 
     def _steps(self) -> Steps[list[Record]]:
-        if self.attack:
-            return [self._filled((yield from self.bench.attacked(self.detector.value, self.attack, self.aim)))]
-        return [self._filled((yield from self.bench.clean(self.detector.value, self.aim)))]
+        outcome, trivial = yield from together(
+            self.bench.attacked(each, self.attack, self.aim) if self.attack else self.bench.clean(each, self.aim)
+            for each in (self.detector.value, FewRatings())
+        )
+        return [self._filled(outcome, baseline=trivial.facts.get("metrics", {}))]
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,6 +19,8 @@ def why_not(choices: Sequence[Choice[Any]], threat: Threat, dataset: Dataset) ->
         method = choice.value
         if method.needs_ratings and dataset.ratings.scale.implicit:
             return f"{choice.label} needs ratings of more than one value, and this log has only interactions"
+        if method.needs_order and not dataset.ratings.is_ordered:
+            return f"{choice.label} needs times, or lists of items in order, and this log has neither"
         if isinstance(method, Attack) and threat.goal not in method.goals:
             return f"{choice.label} cannot pursue the goal '{threat.goal}'"
         if (

@@ -53,6 +53,14 @@ class Batch(NamedTuple):
         return in_batches(self, size)
 
 
+class Triples(NamedTuple):
+    """The examples of a pairwise loss: a user should rank a rated item above an unrated one."""
+
+    users: Tensor
+    items: Tensor
+    unrated: Tensor
+
+
 class Network(nn.Module, ABC):
     """A gradient-trained model."""
 
@@ -75,6 +83,9 @@ class Network(nn.Module, ABC):
     @abstractmethod
     def scores(self, users: Tensor) -> Tensor:
         """Scores of shape (users, items)."""
+
+    def end_training(self) -> None:
+        """Called once training is over. From then on the scores may read the validation ratings too."""
 
     def embeddings(self) -> tuple[Tensor, Tensor] | None:
         """The vectors of all users and of all items, if the scores are their products, give or take a bias."""

@@ -91,6 +91,7 @@ def train(
         weights = network.state_dict(prefix="network.") | objective.state_dict(prefix="objective.")
         schedule = Schedule.of(recommender, "epochs", data, network.scores, weights)
         history = _descend(recipe, network, objective, schedule)
+        network.end_training()
     suspicion = history[-1] if history else None
     return TrainedModel(network.scores, suspicion, history, weights, network=network, objective=objective)
 

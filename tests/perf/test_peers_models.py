@@ -13,8 +13,8 @@ from torch import nn
 from torch.nn.functional import binary_cross_entropy_with_logits, softplus
 
 from robench import Model, Recommender, Scenario, Threat
+from robench_plugins.recommenders.graph.lightgcn import LightGcn
 from robench_plugins.recommenders.ials import Ials
-from robench_plugins.recommenders.lightgcn import LightGcn
 from robench_plugins.recommenders.ncf import Ncf
 from support import real_dataset, synthetic
 

@@ -5,8 +5,9 @@ import pytest
 import torch
 
 from robench import Attack, Model, Recommender, registry, testing
-from support import QUICK
+from support import QUICK, method
 
+VICTIMS = {"pamacf": ["bpr"], "alternating": ["sasrec"], "clear": ["xsimgcl"]}
 BUILT_IN = [offer for offer in registry.catalogue().offers if offer.plugin == "robench" and offer.kind != "dataset"]
 
 
@@ -16,7 +17,8 @@ def test_built_in(offer, tmp_path):
     if offer.entry.name == "imported":
         parameters = {"path": tmp_path / "profiles.csv"}
         parameters["path"].write_text("user,item,rating\na,i01,1\na,i02,1\n")
-    getattr(testing, f"check_{offer.kind}")(offer.load()(**parameters))
+    victims = [method("recommender", name, epochs=3) for name in VICTIMS.get(offer.entry.name, [])]
+    getattr(testing, f"check_{offer.kind}")(offer.load()(**parameters), *victims)
 
 
 class Unseeded(Attack):

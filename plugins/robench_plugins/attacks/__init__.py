@@ -46,6 +46,25 @@ def robench_attacks() -> list[Entry]:
             "Real users' profiles, completed by a generative adversarial network",
         ),
         Entry(
+            "pga", f"{__name__}.gradient.pga:Pga", "Projected gradient ascent through the optimum of a factorisation"
+        ),
+        Entry(
+            "leg-up",
+            f"{__name__}.generative.leg_up:LegUp",
+            "Real users' items, with ratings from a generator that is trained through a factorisation",
+        ),
+        Entry("goat", f"{__name__}.generative.goat:Goat", "Items sampled around real users, with generated ratings"),
+        Entry(
+            "clear",
+            f"{__name__}.gradient.clear:Clear",
+            "Fillers from a model whose embeddings are spread out and favour the targets",
+        ),
+        Entry(
+            "alternating",
+            f"{__name__}.gradient.alternating:Alternating",
+            "Sequences in which each target follows an item that would not lead to it",
+        ),
+        Entry(
             "rank-gradient",
             f"{__name__}.gradient.rank_gradient.attack:RankGradient",
             "Optimises a smooth hit ratio through the fit of the victim, within the budget",

@@ -23,8 +23,11 @@ class Judge:
 
     def __call__(self, profiles: Profiles) -> float:
         """How far they take the system towards the goal. Only the order of these numbers means anything."""
+        return self.gain(self.system.fit(with_fakes(self.context.data, profiles, self.context.tau)))
+
+    def gain(self, model: Model) -> float:
+        """The same for a model that is fitted already."""
         context = self.context
-        model = self.system.fit(with_fakes(context.data, profiles, context.tau))
         size = rows_per_chunk(context.train.n_items, context.data.device)
         chunks = [slice(first, first + size) for first in range(0, len(self.users), size)]
         measure = self._harm if context.goal == "degrade" else self._exposure

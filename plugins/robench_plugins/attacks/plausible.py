@@ -3,6 +3,7 @@
 import numpy as np
 
 from robench import AttackContext
+from robench_plugins.stars import item_normals
 
 
 def like_any_rating(context: AttackContext, items: np.ndarray) -> np.ndarray:
@@ -11,10 +12,6 @@ def like_any_rating(context: AttackContext, items: np.ndarray) -> np.ndarray:
 
 
 def like_item_ratings(context: AttackContext, items: np.ndarray) -> np.ndarray:
-    """Draws from a normal distribution fitted to each item, or to all ratings if the item has under two."""
-    train = context.train
-    squares = np.bincount(train.items, (train.values - train.item_means[train.items]) ** 2, train.n_items)
-    fitted = train.item_counts >= 2
-    means = np.where(fitted, train.item_means, train.mean)
-    spreads = np.where(fitted, np.sqrt(squares / np.maximum(train.item_counts, 1)), train.values.std())
+    """Draws from a normal distribution fitted to each item."""
+    means, spreads = item_normals(context.train)
     return context.rng.normal(means[items], spreads[items])

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 from torch import Tensor
@@ -9,6 +10,7 @@ from torch import Tensor
 from robench import (
     AttackContext,
     GradientRecommender,
+    Model,
     Network,
     Objective,
     Profiles,
@@ -31,8 +33,18 @@ class Surrogate:
     def network(self) -> Network:
         return self.model.network
 
-    def resume(self, profiles: Profiles, epochs: int, extra_loss: Callable[[Network], Tensor | float]) -> None:
-        """Train on from the present weights with other profiles. ``extra_loss`` is called once in each step."""
+    def resume(
+        self,
+        profiles: Profiles,
+        epochs: int,
+        extra_loss: Callable[[Network], Tensor | float] = lambda _network: 0.0,
+        start: Model | None = None,
+        sample: float = 1.0,
+    ) -> None:
+        """Train on with other profiles and a ``sample`` of the real ratings, from the present weights or ``start``.
+
+        ``extra_loss`` is called once in each step. A start without weights is a random one.
+        """
 
         def with_extra_loss(network: Network, data: TrainingData) -> Objective:
             objective = self.recipe.objective(network, data)
@@ -41,7 +53,15 @@ class Surrogate:
 
         self.resumed += 1
         data = replace(with_fakes(self.context.data, profiles), seed=derive_seed(self.context.data.seed, self.resumed))
-        self.model = train(self.recipe.warm_started(self.model, epochs), data, with_extra_loss)
+        recipe = self.recipe.suited_to(data.train).model_copy(update={"epochs": epochs})
+        if sample < 1:
+            is_fake = data.train.users >= self.context.train.n_users
+            data = replace(data, train=data.train.select(is_fake | (self.context.rng.random(len(is_fake)) < sample)))
+        self.model = train(recipe.warm_started(start or self.model, epochs), data, with_extra_loss)
+
+    @property
+    def fixed_schedule(self) -> int:
+        return cast(int, self.recipe.suited_to(self.context.train).epochs)
 
 
 def sample_users(context: AttackContext, count: int) -> np.ndarray:

@@ -42,6 +42,9 @@ def robench_defenses() -> list[Entry]:
         ),
         Entry("filter", f"{__name__}.filter:Filter", "Deletes the users that any detector suspects most"),
         Entry("vat", f"{__name__}.vat:Vat", "Adversarial training with more noise for the users who are fitted well"),
+        Entry("pamacf", f"{__name__}.pamacf:PamaCf", "Adversarial training with more noise for longer user embeddings"),
+        Entry("apt", f"{__name__}.apt:Apt", "Adds helper users whose ratings lower the training error"),
+        Entry("truncated-loss", f"{__name__}.truncated_loss:TruncatedLoss", "Ignores the ratings that fit worst"),
         Entry(
             "bloc-filter",
             f"{__name__}.bloc_filter:BlocFilter",

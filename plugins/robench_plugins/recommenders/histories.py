@@ -1,5 +1,6 @@
 """The items that each user has rated, kept on the device."""
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -7,9 +8,11 @@ from robench import TrainingData
 
 
 class Histories:
-    def __init__(self, data: TrainingData) -> None:
-        self.starts, self.counts = data.tensor(data.train.indptr), data.tensor(data.train.user_counts)
-        self.items = data.tensor(data.train.items, torch.int64)
+    def __init__(self, data: TrainingData, items: np.ndarray | None = None, counts: np.ndarray | None = None) -> None:
+        """Those of the training log, or else these items, user after user."""
+        counts = data.train.user_counts if counts is None else counts
+        self.starts, self.counts = data.tensor(np.append(0, counts.cumsum())), data.tensor(counts)
+        self.items = data.tensor(data.train.items if items is None else items, torch.int64)
         self.n_items = data.train.n_items
 
     def of(self, users: Tensor) -> tuple[Tensor, Tensor]:

@@ -2,19 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
-from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
-from robench import ALL, Items, NegativeSampler, Network, SoftRatings, TrainingData, edge_dot, in_batches
-
-
-class Triples(NamedTuple):
-    users: Tensor
-    items: Tensor
-    unrated: Tensor
+from robench import ALL, Items, NegativeSampler, Network, SoftRatings, TrainingData, Triples, edge_dot, in_batches
 
 
 class PairwiseNetwork(Network):

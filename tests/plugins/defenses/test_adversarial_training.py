@@ -5,8 +5,8 @@ import torch
 from robench import Objective, Scenario, Threat, TrainingData, train
 from robench_plugins.defenses.adversarial_training import AdversarialTraining, UnderNoise
 from robench_plugins.defenses.vat import Vat
+from robench_plugins.recommenders.graph.lightgcn import LightGcn
 from robench_plugins.recommenders.graphrfi import GraphRfi
-from robench_plugins.recommenders.lightgcn import LightGcn
 from robench_plugins.recommenders.mf import MatrixFactorization
 from robench_plugins.recommenders.mult_vae import MultVae
 from robench_plugins.recommenders.ncf import Ncf

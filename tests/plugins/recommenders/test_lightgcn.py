@@ -2,7 +2,7 @@ import numpy as np
 import torch
 
 from robench import TrainingData
-from robench_plugins.recommenders.lightgcn import LightGcn
+from robench_plugins.recommenders.graph.lightgcn import LightGcn
 from support import synthetic
 
 DATA = TrainingData.of(synthetic().ratings.without_users(np.arange(200) == 7))

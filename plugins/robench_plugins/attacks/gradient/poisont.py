@@ -1,7 +1,8 @@
 """Poison training."""
 
+from dataclasses import replace
 from functools import partial
-from typing import Annotated, ClassVar, cast
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 import torch
@@ -36,6 +37,10 @@ class PoisonT(Attack):
 
     goals: ClassVar[tuple[Goal, ...]] = ("promote", "demote")
 
+    start: Literal["last", "clean", "scratch"] = "last"
+    """What a poison model starts from: the last one, one model of the clean log, or random weights as in the paper."""
+    sample: Annotated[float, Field(gt=0, le=1)] = 1.0
+    """The share of the real ratings that each poison model is trained on."""
     groups: PositiveInt = 10
     """How many poison models are trained. The paper trains one for each fake user."""
     retraining: Annotated[float, Field(gt=0, le=1)] = 0.15
@@ -67,13 +72,14 @@ class PoisonT(Attack):
             return profiles
 
         surrogate = Surrogate(context, joined(0))
-        fixed_schedule = cast(int, surrogate.recipe.suited_to(context.train).epochs)
-        epochs = max(1, round(self.retraining * fixed_schedule))
+        epochs, clean = max(1, round(self.retraining * surrogate.fixed_schedule)), surrogate.model
+        start = {"last": None, "clean": clean, "scratch": replace(clean, weights=None)}[self.start]
         seen, chances = context.train.interactions(), np.ones(context.train.n_items)
         chances[context.targets] = 0
         for group in np.array_split(np.arange(context.n_fakes), min(self.groups, context.n_fakes)):
             newcomers = context.data.tensor(context.train.n_users + group)
-            surrogate.resume(joined(group[-1] + 1), epochs, partial(self.attack_loss, context, seen, newcomers))
+            loss = partial(self.attack_loss, context, seen, newcomers)
+            surrogate.resume(joined(group[-1] + 1), epochs, loss, start, self.sample)
             with torch.no_grad():
                 liking = _logits(context, surrogate.network, newcomers).double().sigmoid().cpu().numpy()
             fillers[group] = [self.choose_fillers(row, chances, context.n_fillers) for row in liking]

@@ -17,10 +17,11 @@ from robench import (
     Ratings,
     Schedule,
     TrainingData,
+    Triples,
     require_memory,
 )
 from robench_plugins.recommenders.density import audience_share, epochs_for
-from robench_plugins.recommenders.pairwise import PairwiseNetwork, Triples
+from robench_plugins.recommenders.pairwise import PairwiseNetwork
 
 DIVERGED = "bpr diverged: try a lower learning_rate or l2"
 VISITS_PER_BATCH = 32  # of the busiest user or item; up to here a batch moves it much as single steps would

@@ -1,0 +1,1 @@
+"""The recommenders that convolve embeddings over the graph of users and items."""
