@@ -13,14 +13,23 @@ from support import QUICK, built_in, method, synthetic
 
 CHUNK_ELEMENTS = 2**12  # a card's chunks, in proportion to this log
 LOOPS = ("epochs", "sweeps", "steps", "rounds", "pretraining", "models")
-VICTIMS = {"battery": ["ease"], "rank-gradient": ["mf", "ease"], "metac": ["mf"]}
+MATRIX = {"name": "lightgcn", "layers": 0, "epochs": 2}
+BRIEF = {"poisont-warm": {"surrogate": MATRIX, "groups": 2}, "goat": {"rounds": 1}, "leg-up": {"rounds": 1}}
+VICTIMS = {
+    "battery": ["ease"],
+    "rank-gradient": ["mf", "ease"],
+    "alternating": ["sasrec"],
+    "clear": ["bpr"],
+    "pga": ["mf", "ease"],
+}
+DEFENDED = {"pamacf": ["bpr"], "apt": ["mf"]}
 THREAT = Threat(power=0.05, band="middling", targets=2)
 
 
 def quick(kind, name):
     """Each call takes the simulation a millisecond, so every loop is cut short."""
     loops = {key: 2 for key in LOOPS if key in method_class(kind, name).model_fields}
-    return method(kind, name, **QUICK.get(name, {}) | loops)
+    return method(kind, name, **QUICK.get(name, {}) | loops | BRIEF.get(name, {}))
 
 
 def white_box_metrics(scenario, recommender):
@@ -48,7 +57,7 @@ def exercises():
 
             yield f"{name} on {victim}", attacked
     for name in built_in("defense"):
-        for victim in ("mf", "bpr"):
+        for victim in DEFENDED.get(name, ["mf", "bpr"]):
 
             def defended(s, defense=name, victim=victim):
                 profiles = s.craft(quick("attack", "random"), THREAT)

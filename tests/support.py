@@ -24,6 +24,7 @@ QUICK = REQUIRED | {
     "trial": {"pretraining": 5, "rounds": 5, "candidates": 50},
     "aush": {"rounds": 5},
     "revadv": {"steps": 2},
+    "poisont-warm": {"groups": 2},
     "pga": {"steps": 2},
     "leg-up": {"pretraining": 2, "rounds": 1, "steps": 2},
     "goat": {"rounds": 1},

@@ -20,6 +20,7 @@ from robench.reports.cells import (
     number,
 )
 from robench.reports.certificates import certificate_blocks
+from robench.reports.detectors import detector_tables
 from robench.reports.document import Block, Bullets, Command, Document, Figure, Folded, Heading, Paragraph, Table
 from robench.reports.prices import price_blocks
 from robench.reports.published import Published, published_blocks
@@ -59,7 +60,7 @@ def board_blocks(board: Board, published: Sequence[Published] = ()) -> Iterator[
     for victim in studied:
         yield from _section(victim.name, _victim_blocks(victim))
     yield from _section("Certificates", certificate_blocks(board))
-    yield from _section("Detectors", rankings.detector_tables(board))
+    yield from _section("Detectors", detector_tables(board))
     yield from _section("Tuning", _tuning(board))
     yield from _section("Failed and skipped", _unfinished(board))
     yield from _section("Beside the papers", published_blocks(board, published))

@@ -1,17 +1,14 @@
 """The papers' figures, beside ours."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-import yaml
-from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+from pydantic import BaseModel, ConfigDict
 
 from robench.analysis.boards import Board, Budget, Key
 from robench.analysis.names import metric_name
 from robench.analysis.victims import accuracy_metric
-from robench.errors import InputError
 from robench.reports import cells
 from robench.reports.cells import Row, described, listed, measured, number
 from robench.reports.document import Block, Folded, Table, TableCell
@@ -32,17 +29,6 @@ class Published(BaseModel):
     split: dict[str, Any] = {}  # if it is known; the figure is then compared only where the split has these settings
     metric: str
     value: float
-
-
-def read_published(path: Path) -> list[Published]:
-    try:
-        return TypeAdapter(list[Published]).validate_python(yaml.safe_load(path.read_bytes()) or [])
-    except ValidationError as error:
-        first = error.errors()[0]
-        place = [f"entry {part + 1}" if isinstance(part, int) else part for part in first["loc"]]
-        raise InputError(": ".join([str(path), *place, first["msg"]])) from None
-    except yaml.YAMLError as error:
-        raise InputError(f"{path} is not valid YAML: {error}") from None
 
 
 def published_blocks(board: Board, figures: Sequence[Published]) -> Iterator[Block]:

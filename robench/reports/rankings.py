@@ -116,20 +116,6 @@ def defense_table(victim: Victim, comparison: Comparison[str]) -> Table:
     )
 
 
-def detector_tables(board: Board) -> Iterator[Table]:
-    """Under an attack only the fakes that the detector was not told of count."""
-    rows: dict[str, Row] = {}
-    for key, records in sorted(board.detections.items(), key=lambda cell: (cell[0].attack != NONE, cell[0].budget)):
-        metric = AUC if key.attack == NONE else f"unlabelled_{AUC}"
-        column = "The data set's own labels" if key.attack == NONE else f"{key.attack} at {key.budget}"
-        values = [record.metrics[metric] for record in records.values() if metric in record.metrics]
-        row = rows.setdefault(key.detector, {"Detector": key.detector})
-        row[column + ("" if key.tau is None else f", tau {key.tau:g}")] = number(values) if values else "no result"
-    if rows:
-        note = "The AUC is the chance that a fake user gets a higher score than a real one, so 0.5 is guessing."
-        yield Table("Detectors by AUC", list(rows.values()), note)
-
-
 def _joined(*remarks: str) -> str:
     return "; ".join(filter(None, remarks))
 

@@ -4,21 +4,24 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from robench.analysis.boards import Board, merge
+from robench.analysis.claims import Claim
 from robench.analysis.prices import Prices
 from robench.analysis.victims import victims
 from robench.errors import InputError
 from robench.files import OutputFolder
 from robench.reports import rankings
 from robench.reports.cells import Row, count, counted
+from robench.reports.claims import claim_blocks
 from robench.reports.document import Block, Bullets, Command, Document, Heading, Paragraph, Table, TableCell
+from robench.reports.entries import read_entries
 from robench.reports.pages import board_blocks, threat_summary
 from robench.reports.prices import price_table
-from robench.reports.published import accuracy_table, read_published
+from robench.reports.published import Published, accuracy_table
 from robench.reports.web import to_html
 from robench.results import Results
 from robench.text import slugs
 
-INDEX, ACCURACY = "index.html", "accuracy.html"
+INDEX, ACCURACY, CLAIMS = "index.html", "accuracy.html", "claims.html"
 TITLE = "How robust are recommender systems against fake users?"
 INTRODUCTION = (
     "Attacks inject fake users into a log of ratings, defenses try to undo the harm, and certifiers bound the harm "
@@ -31,6 +34,7 @@ ACCURACY_INTRODUCTION = (
     "that are in their list of k. Ours are means over seeds, ± half of the 95% interval. robench never lists an item "
     "that the user has in the validation set, which the published programs may do, and chooses nothing on test data."
 )
+CLAIMS_TITLE = "Do the published claims hold?"
 GLOSSARY = (
     "HR@10 is the share of the real users who have a target among their ten recommendations.",
     "An attack's lift is the rise in HR@10 over the undefended clean run with the same seed. Larger is stronger.",
@@ -55,16 +59,20 @@ def site_pages(folder: Path) -> dict[str, str]:
     results = [Results.load(path) for path in sorted(folder.glob("records/*.jsonl"))]
     if not results:
         raise InputError(f"{folder / 'records'} has no records: copy a run's records.jsonl there, as SUITE.jsonl")
-    published = [figure for path in sorted(folder.glob("published*.yaml")) for figure in read_published(path)]
+    published = [figure for path in sorted(folder.glob("published*.yaml")) for figure in read_entries(path, Published)]
+    stated = [claim for path in sorted(folder.glob("claims*.yaml")) for claim in read_entries(path, Claim)]
     not_run = folder / "not-run.txt"
     omissions = not_run.read_text(encoding="utf-8", errors="replace").splitlines() if not_run.is_file() else []
     found = merge(results)
-    names = slugs([Path(INDEX).stem, Path(ACCURACY).stem, *(board.title for board in found)])[2:]
+    names = slugs([*(Path(page).stem for page in (INDEX, ACCURACY, CLAIMS)), *(board.title for board in found)])[3:]
     boards = {f"{name}.html": board for name, board in zip(names, found, strict=True)}
     index, documents = list(_index(boards, results, list(filter(str.strip, omissions)))), {}
     if accuracy := list(accuracy_table(boards, published)):
         index.insert(1, Heading(ACCURACY_TITLE, 3, ACCURACY))
         documents[ACCURACY] = Document(ACCURACY_TITLE, [Paragraph(ACCURACY_INTRODUCTION), *accuracy], home=INDEX)
+    if claims := list(claim_blocks(stated, results)):
+        index.insert(1, Heading(CLAIMS_TITLE, 3, CLAIMS))
+        documents[CLAIMS] = Document(CLAIMS_TITLE, claims, home=INDEX)
     documents[INDEX] = Document(TITLE, index)
     for name, board in boards.items():
         documents[name] = Document(board.title, list(board_blocks(board, published)), home=INDEX)

@@ -7,6 +7,10 @@ base:
   seeds: [100]
 parts:
   - recommenders: [graphrfi, item-knn, user-knn, bpr, ncf, lightgcn, ials, ease, mult-vae, item-mean, most-popular]
+  - recommenders: [sgl, simgcl, xsimgcl, {name: ngcf, epochs: 20}, {name: sasrec, epochs: 5}]
+  - recommenders: [bpr]
+    attacks: [clear, poisont-warm]
+    defenses: [pamacf]
   - attacks:
       - random
       - average
@@ -18,10 +22,14 @@ parts:
       - {name: trial, pretraining: 20, rounds: 10, candidates: 100}
       - {name: revadv, steps: 3}
       - {name: aush, rounds: 10}
+      - {name: pga, steps: 3}
+      - {name: leg-up, rounds: 1, steps: 3}
+      - {name: goat, rounds: 2}
+      - {name: alternating, guided: false}
       - {name: rank-gradient, steps: 5}
       - {name: battery, trials: 3}
   - attacks: [love-hate]
-    defenses: [remove-anomaly, hard-label, pdr, adversarial-training, vat, pca-filter, fap, bloc-filter]
+    defenses: [remove-anomaly, hard-label, pdr, adversarial-training, vat, pca-filter, fap, bloc-filter, apt, truncated-loss]
   - recommenders: [user-knn, ease]
     defenses: [{name: shortlist, size: 15}]
     certifiers: [{name: neighbours, fake_users: [0, 3]}]

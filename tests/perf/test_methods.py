@@ -32,7 +32,7 @@ def test_attack(timed, scenario, name):
 def test_defense(timed, scenario, name):
     profiles = scenario.craft(method("attack", "random"), THREAT)
     defense = method("defense", name, **SAMPLING) if name == "ensemble" else method("defense", name)
-    victim = method("recommender", "item-knn" if name == "ensemble" else "mf")
+    victim = method("recommender", {"ensemble": "item-knn", "pamacf": "bpr"}.get(name, "mf"))
     assert timed(lambda: scenario.evaluate(victim, THREAT, profiles, defense)).metrics["ndcg@10"] > 0
 
 

@@ -32,6 +32,11 @@ def robench_attacks() -> list[Entry]:
             "Fillers predicted by a model that is trained to favour the targets",
         ),
         Entry(
+            "poisont-warm",
+            f"{__name__}.gradient.poisont:WarmPoisonT",
+            "poisont with a warm start from one clean model, and refits on a sample",
+        ),
+        Entry(
             "trial",
             f"{__name__}.generative.trial:Trial",
             "A generator trained against a discriminator and an influence module",

@@ -36,6 +36,11 @@ def members(context: AttackContext, best: Callable[[], Profiles | None]) -> Iter
     yield Member("rank-gradient", partial(gradient.improve, blatant))
     if has_targets:
         yield from (Member(_named("community", each, context), partial(_community, each)) for each in lengths[::-1])
+    if victim.needs_order and context.goal == "promote":
+        yield Member("random alternating", partial(method("attack", "alternating", guided=False).craft, context))
+        yield Member("lead-ins", partial(_lead_ins, context))
+        if (alternating := method("attack", "alternating")).studies(victim):
+            yield Member("alternating", partial(alternating.craft, context), 2)
     if victim.closed_form and not defense and (leader := best()) and leader.note == blatant.knowledge:
         return  # an exact gradient that beats the copies is hard to improve on
     if defense or not victim.offers_gradients:  # either may rest on a vote of users
@@ -75,6 +80,19 @@ def _community(context: AttackContext, open_minded: bool = False) -> Profiles:
     """Copies of users who resemble one another. Any good model passes the targets on to the rest of them."""
     users = community(context, COMMUNITY * context.n_fakes, open_minded=open_minded)
     return copies(context, in_turn(context, users), context.n_fillers, padded=True)
+
+
+def _lead_ins(context: AttackContext) -> Profiles:
+    """For a model of sequences: each target follows an item with which a real user's history ends."""
+    train = context.train
+    lasts = train.items[np.lexsort((*train.clocks[::-1], train.users))[train.indptr[1:][train.user_counts > 0] - 1]]
+    odds = np.bincount(lasts, minlength=train.n_items) + 1e-9
+    odds[context.targets] = 0
+    plan = method("attack", "alternating", guided=False).craft(context)
+    is_filler = ~np.isin(plan.items[0], context.targets)
+    for row in plan.items:
+        row[is_filler] = context.rng.choice(train.n_items, is_filler.sum(), replace=False, p=odds / odds.sum())
+    return plan
 
 
 def _spread(context: AttackContext) -> Profiles:

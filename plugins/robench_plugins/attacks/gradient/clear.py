@@ -37,7 +37,7 @@ class Clear(Attack):
     """How often the fillers are chosen anew."""
     steps: PositiveInt = 2
     """Steps of Adam on the copy in each round."""
-    learning_rate: PositiveFloat = 0.5
+    learning_rate: PositiveFloat = 0.05
     """Their size, as a share of the parameters' root mean square."""
     alpha: NonNegativeFloat = 0.5
     """The weight of the targets' ranks against the spread."""

@@ -6,12 +6,23 @@ from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 import torch
-from pydantic import Field, NonNegativeFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveInt, field_validator
 from scipy import sparse
 from torch import Tensor
 from torch.nn.functional import logsigmoid
 
-from robench import Attack, AttackContext, Goal, GradientRecommender, Network, Profiles, Recommender, Scale, method
+from robench import (
+    Attack,
+    AttackContext,
+    ByName,
+    Goal,
+    GradientRecommender,
+    Network,
+    Profiles,
+    Recommender,
+    Scale,
+    method,
+)
 from robench_plugins.attacks.plausible import like_any_rating
 from robench_plugins.attacks.surrogate import Surrogate, sample_users
 
@@ -37,6 +48,8 @@ class PoisonT(Attack):
 
     goals: ClassVar[tuple[Goal, ...]] = ("promote", "demote")
 
+    surrogate: Annotated[GradientRecommender, ByName("recommender")] | None = None
+    """The poison model's recommender, whatever the victim."""
     start: Literal["last", "clean", "scratch"] = "last"
     """What a poison model starts from: the last one, one model of the clean log, or random weights as in the paper."""
     sample: Annotated[float, Field(gt=0, le=1)] = 1.0
@@ -56,11 +69,18 @@ class PoisonT(Attack):
     top: PositiveInt = 10
     """The length of the lists that the targets should enter."""
 
+    @field_validator("surrogate")
+    @classmethod
+    def _is_trained_by_gradients(cls, surrogate: Recommender | None) -> Recommender | None:
+        if surrogate and not isinstance(surrogate, GradientRecommender):
+            raise ValueError("the poison model must be trained by gradient descent")
+        return surrogate
+
     def studies(self, victim: Recommender) -> bool:
-        return isinstance(victim, GradientRecommender) and victim.predicts_ratings
+        return not self.surrogate and isinstance(victim, GradientRecommender) and victim.predicts_ratings
 
     def stand_in(self, victim: Recommender | None, shape: tuple[int, int], scale: Scale) -> Recommender:
-        return method("recommender", "bpr" if scale.implicit else "mf")
+        return self.surrogate or method("recommender", "bpr" if scale.implicit else "mf")
 
     def craft(self, context: AttackContext) -> Profiles:
         fillers = np.full((context.n_fakes, context.n_fillers), -1)
@@ -109,6 +129,28 @@ class PoisonT(Attack):
         if (chances < 1).all():
             chances[candidates] = 1
         return chosen
+
+
+class WarmPoisonT(PoisonT):
+    """Wu, Cao, Tao, Zhang, Sun and Shen, "Accelerating the Surrogate Retraining for Poisoning Attacks against
+    Recommender Systems", RecSys 2024.
+
+    `poisont` in which one factorisation is trained on the clean log. Every poison model starts from that one, and is
+    trained briefly on the fakes and a tenth of the real ratings. Their plain form is `start: scratch, sample: 1`.
+
+    The departures are those of `poisont`. The factorisation has the pairwise loss and not their cross-entropy, the
+    weights of the attack's terms are set for it, and their further step of gradient passing is left out.
+    """
+
+    surrogate: Annotated[GradientRecommender, ByName("recommender", "lightgcn")] = Field(
+        {"layers": 0, "learning_rate": 0.1}, validate_default=True
+    )  # type: ignore[assignment]
+    start: Literal["last", "clean", "scratch"] = "clean"
+    sample: Annotated[float, Field(gt=0, le=1)] = 0.1
+    groups: PositiveInt = 32
+    retraining: Annotated[float, Field(gt=0, le=1)] = 0.04
+    attack_weight: NonNegativeFloat = 0.0001
+    eta: NonNegativeFloat = 1000.0
 
 
 def _logits(context: AttackContext, network: Network, users: Tensor) -> Tensor:
