@@ -1,8 +1,8 @@
 name: shortlist-support
-description: The certified price under a shortlist of well-known items, for the targets of price-undefended
+description: The certified price under a shortlist, and under one of well-known items, for the targets of price-undefended
 datasets: [ml-100k, filmtrust]
-recommenders: [ease, lightgcn]
-defenses: [{name: shortlist, label: shortlist-support, size: 100, support: 125}]
+recommenders: [mf, ease, lightgcn]
+defenses: [shortlist, {name: shortlist, label: shortlist-support, size: 100, support: 125}]
 certifiers: [neighbours]
 threat: {targets: 1, target_sets: 3, band: cold}
 price: {reach: 0.05, most: 0.3}

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 from pydantic import PrivateAttr
 
@@ -113,7 +113,9 @@ def _tuned(kind: str, candidates: dict[str, Any], given: dict[str, Any], place: 
 
 def _with_local_parts(model: type[Method], key: str, value: Any, folder: Path) -> Any:
     """A parameter that is a method may name a class in a local file too."""
-    part = next((mark for mark in model.model_fields[key].metadata if isinstance(mark, ByName)), None)
+    field = model.model_fields[key]
+    optional = [mark for each in get_args(field.annotation) for mark in get_args(each)]
+    part = next((mark for mark in (*field.metadata, *optional) if isinstance(mark, ByName)), None)
     if part and isinstance(value, str):
         return _resolve(part.kind, value, folder)[1]
     if part and isinstance(value, Mapping):

@@ -6,6 +6,7 @@ import pytest
 import robench
 from robench.analysis.boards import Key, merge
 from robench.reports import render
+from robench.suites.suite import load_suite
 
 SUITE = {"datasets": [{"name": "synthetic", "users": 300, "items": 60}], "attacks": ["love-hate"], "seeds": [0, 1]}
 OWN = """
@@ -35,6 +36,15 @@ def test_a_detector_is_measured_with_no_recommender_and_any_one_becomes_a_defens
     assert filters["pca"] == next(record.metrics for record in attacked if record.defense == "pca-filter")
     (table,) = [table for table in json.loads(render([results], "json"))["tables"] if "Detectors" in table["caption"]]
     assert table["rows"][0]["love-hate at 15 fakes"]["value"] == 1
+
+
+def test_a_part_that_is_optional_may_be_a_local_class_too(tmp_path):
+    (tmp_path / "own.py").write_text(
+        "from robench import Defense\nclass Idle(Defense):\n    def fit(self, r, data): ..."
+    )
+    suite = SUITE | {"recommenders": ["ease"], "defenses": [{"name": "shortlist", "defense": "own.py:Idle"}]}
+    (path := tmp_path / "suite.yaml").write_text(json.dumps(suite))
+    assert type(load_suite(path).defenses[-1].value.defense).__name__ == "Idle"
 
 
 def test_a_suite_may_have_only_detectors(tmp_path):

@@ -22,7 +22,7 @@ from robench import (
     train,
 )
 
-TINY = 1e-12
+TINY, USUAL_SHARE = 1e-12, 0.12
 
 
 class PamaCf(Defense):
@@ -36,12 +36,13 @@ class PamaCf(Defense):
 
     As in `adversarial-training`, the two losses are averaged and not added, and the noise starts once the recommender
     has stopped improving. The authors start it after 5 of 30 epochs, and choose `epsilon` from 0.3 to 0.9 for each log.
+    Our embeddings are penalised more than theirs, and on a dense log such noise would outweigh them.
     """
 
     needs_gradients: ClassVar[bool] = True
 
-    epsilon: PositiveFloat = 0.5
-    """The length of the noise for an average user."""
+    epsilon: PositiveFloat | None = None
+    """The length of the noise for an average user. Null is 0.12 of the length of that user's embedding."""
     weight: NonNegativeFloat = 1.0
     """The weight of the loss under noise, against 1 for the plain loss."""
     start: Annotated[float, Field(ge=0, lt=1)] = 0.5
@@ -77,7 +78,8 @@ class MovedTriples(Objective):
         apart = of_items.index_select(0, rated) + of_items.index_select(0, unrated)
         p, d = (each.clamp(min=TINY).sqrt() for each in (of_users, apart - 2 * edge_dot(items, items, rated, unrated)))
         with torch.no_grad():
-            radius = 2 * self.recipe.epsilon * torch.sigmoid(of_users / of_users.mean().clamp(min=TINY) - 1)
+            usual = of_users.mean().clamp(min=TINY)
+            radius = 2 * (self.recipe.epsilon or USUAL_SHARE * usual.sqrt()) * torch.sigmoid(of_users / usual - 1)
             cosine = (edge_dot(users, items, who, rated) - edge_dot(users, items, who, unrated)) / (p * d)
         return radius * (2 * p + d) - 2 * radius.square() * cosine.clamp(-1, 1)
 

@@ -20,7 +20,7 @@ class Shortlist(Neighbourhood, Defense):
 
     ranks_only: ClassVar[bool] = True
 
-    size: PositiveInt = 42
+    size: PositiveInt = 46
     """M, the unseen items in a user's shortlist. Those that tie with the last are in it too."""
     support: NonNegativeInt = 0
     """Items with fewer raters come last for everyone. It raises the price of little-known items, and costs coverage."""

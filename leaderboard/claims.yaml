@@ -1,0 +1,51 @@
+- topic: "CLeaR beats random fillers (Wang et al. 2024)"
+  published: >-
+    Second hand, on Epinions with 1% fakes: an HR@50 of 0.047 against 0.016 on XSimGCL.
+    The authors' code counts hits in another way.
+  suite: claims-clear
+  metric: target_hr@50
+  higher: {recommender: xsimgcl, attack: clear}
+  lower: {recommender: xsimgcl, attack: random}
+- topic: "CLeaR beats random fillers (Wang et al. 2024)"
+  suite: claims-clear
+  metric: target_hr@50
+  higher: {recommender: simgcl, attack: clear}
+  lower: {recommender: simgcl, attack: random}
+- topic: "CLeaR beats random fillers (Wang et al. 2024)"
+  suite: claims-clear
+  metric: target_hr@50
+  higher: {recommender: lightgcn, attack: clear}
+  lower: {recommender: lightgcn, attack: random}
+- topic: "CLeaR hurts contrastive models more than LightGCN (Wang et al. 2024)"
+  published: >-
+    Second hand, on Epinions: 0.047 on XSimGCL against 0.0095 on LightGCN.
+  suite: claims-clear
+  metric: target_hr@50
+  higher: {recommender: xsimgcl, attack: clear}
+  lower: {recommender: lightgcn, attack: clear}
+- topic: "CLeaR hurts contrastive models more than LightGCN (Wang et al. 2024)"
+  suite: claims-clear
+  metric: target_hr@50
+  higher: {recommender: simgcl, attack: clear}
+  lower: {recommender: lightgcn, attack: clear}
+- topic: "A warm start makes PoisonT several times as strong (Wu et al. 2024)"
+  published: >-
+    Second hand, on a smaller Gowalla with 1% fakes and as a mean over six victims: a target recall@50 of 0.057
+    against 0.007. Ours is on Last.fm, whose users fall into no cities.
+  suite: claims-poisont
+  metric: target_hr@50
+  higher: {recommender: bpr, attack: poisont-warm}
+  lower: {recommender: bpr, attack: poisont-plain}
+  factor: 2
+- topic: "A warm start makes PoisonT several times as strong (Wu et al. 2024)"
+  suite: claims-poisont
+  metric: target_hr@50
+  higher: {recommender: ials, attack: poisont-warm}
+  lower: {recommender: ials, attack: poisont-plain}
+  factor: 2
+- topic: "A warm start makes PoisonT several times as strong (Wu et al. 2024)"
+  suite: claims-poisont
+  metric: target_hr@50
+  higher: {recommender: item-knn, attack: poisont-warm}
+  lower: {recommender: item-knn, attack: poisont-plain}
+  factor: 2
