@@ -32,6 +32,11 @@ def robench_attacks() -> list[Entry]:
             "Fillers predicted by a model that is trained to favour the targets",
         ),
         Entry(
+            "poisont-warm",
+            f"{__name__}.gradient.poisont:WarmPoisonT",
+            "poisont with a warm start from one clean model, and refits on a sample",
+        ),
+        Entry(
             "trial",
             f"{__name__}.generative.trial:Trial",
             "A generator trained against a discriminator and an influence module",
@@ -44,6 +49,25 @@ def robench_attacks() -> list[Entry]:
             "aush",
             f"{__name__}.generative.aush:Aush",
             "Real users' profiles, completed by a generative adversarial network",
+        ),
+        Entry(
+            "pga", f"{__name__}.gradient.pga:Pga", "Projected gradient ascent through the optimum of a factorisation"
+        ),
+        Entry(
+            "leg-up",
+            f"{__name__}.generative.leg_up:LegUp",
+            "Real users' items, with ratings from a generator that is trained through a factorisation",
+        ),
+        Entry("goat", f"{__name__}.generative.goat:Goat", "Items sampled around real users, with generated ratings"),
+        Entry(
+            "clear",
+            f"{__name__}.gradient.clear:Clear",
+            "Fillers from a model whose embeddings are spread out and favour the targets",
+        ),
+        Entry(
+            "alternating",
+            f"{__name__}.gradient.alternating:Alternating",
+            "Sequences in which each target follows an item that would not lead to it",
         ),
         Entry(
             "rank-gradient",
