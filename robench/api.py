@@ -1,17 +1,13 @@
 """From a suite to the files in its folder."""
 
-from collections.abc import Callable
-from contextlib import suppress
-from itertools import count
 from pathlib import Path
 
 from robench.errors import InputError
-from robench.files import LEDGER, AnotherOwner, OutputFolder
+from robench.files import LEDGER, AnotherOwner, OutputFolder, free_folder
 from robench.reports.runs import FILES, files_that_show, run_files
 from robench.results import RECORDS_FILE, Results
 from robench.running.run import Run
 from robench.suites.suite import Suite, SuiteSource, load_suite
-from robench.text import file_name
 
 
 def run(
@@ -44,16 +40,6 @@ def results_folder(suite: Suite, out: str | Path | None) -> OutputFolder:
         return folder
 
     return free_folder(out, suite.heading.name, opened)
-
-
-def free_folder(out: str | Path | None, name: str, opened: Callable[[Path], OutputFolder]) -> OutputFolder:
-    """``out``, or else ``results/NAME``, numbered if that is another owner's."""
-    if out:
-        return opened(Path(out).expanduser().absolute())
-    for number in count(1):
-        with suppress(AnotherOwner):
-            return opened(Path("results", file_name(name) + (f"-{number}" if number > 1 else "")).absolute())
-    raise AssertionError
 
 
 def write_results(results: Results, folder: OutputFolder) -> None:

@@ -4,11 +4,14 @@ import hashlib
 import json
 import os
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 
 from robench.errors import InputError
+from robench.text import file_name
 
 LEDGER = ".robench-files"
 
@@ -82,6 +85,27 @@ class OutputFolder:
 
     def _ledger(self) -> list[str]:
         return self._ledger_file.read_text(encoding="ascii").splitlines() if self._ledger_file.is_file() else []
+
+
+def free_folder(out: str | Path | None, name: str, opened: Callable[[Path], OutputFolder]) -> OutputFolder:
+    """``out``, or else ``results/NAME``, numbered if that is another owner's."""
+    if out:
+        return opened(Path(out).expanduser().absolute())
+    for number in count(1):
+        with suppress(AnotherOwner):
+            return opened(Path("results", file_name(name) + (f"-{number}" if number > 1 else "")).absolute())
+    raise AssertionError
+
+
+def folder_about(file: Path, command: str, out: Path | None, names: Sequence[str]) -> OutputFolder:
+    """For the files of a command that reads one log."""
+
+    def opened(path: Path) -> OutputFolder:
+        folder = OutputFolder(path, f"the {command} of {os.path.relpath(file.resolve(), path.resolve())}")
+        folder.require_free(names)
+        return folder
+
+    return free_folder(out, f"{command}-{file.stem}", opened)
 
 
 def write_file(path: Path, content: bytes, owner: str) -> None:

@@ -1,19 +1,19 @@
 """From a ratings file to its report."""
 
-import os
 from pathlib import Path
 
 from robench import registry
-from robench.api import free_folder
 from robench.audit.findings import Findings
 from robench.audit.plan import TOP, AuditPlan
 from robench.audit.report import audit_report
 from robench.devices import cards_for, checked_device
 from robench.errors import InputError
-from robench.files import OutputFolder
+from robench.files import folder_about
 from robench.reading import ReadOptions, read_ratings
 from robench.reports import render, render_document
 from robench.reports.document import Document
+from robench.scan.campaigns import scan
+from robench.scan.spreadsheets import FILES as SCAN_FILES, spreadsheets
 
 FEWEST_USERS = 10
 FILES = ("index.html", "report.md", "results.csv")
@@ -22,12 +22,7 @@ FILES = ("index.html", "report.md", "results.csv")
 def audit_file(
     file: Path, options: ReadOptions, out: Path | None, recommender: str | None, device: str, jobs: int | None
 ) -> tuple[Findings, Document]:
-    def opened(path: Path) -> OutputFolder:
-        folder = OutputFolder(path, f"the audit of {os.path.relpath(file.resolve(), path.resolve())}")
-        folder.require_free(FILES)
-        return folder
-
-    folder = free_folder(out, f"audit-{file.stem}", opened)
+    folder = folder_about(file, "audit", out, [*FILES, *SCAN_FILES])
     cards_for(checked_device(device))
     if recommender:
         registry.find("recommender", recommender)
@@ -42,7 +37,8 @@ def audit_file(
     plan = AuditPlan(dataset, source | options.model_dump(mode="json", exclude_defaults=True), recommender)
     findings = Findings(plan, folder.path, device, jobs)
     findings.gather()
-    report = audit_report(findings, file.name)
+    found = scan(dataset)
+    report = audit_report(findings, found, file.name)
     contents = render_document(report, "html"), render_document(report, "md"), render([*findings.runs.values()], "csv")
-    folder.write(dict(zip(FILES, map(str.encode, contents), strict=True)))
+    folder.write(dict(zip(FILES, map(str.encode, contents), strict=True)) | spreadsheets(found))
     return findings, report

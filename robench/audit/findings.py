@@ -4,12 +4,9 @@ from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 
-import numpy as np
-
-from robench.audit.plan import DETECTOR, TOP, AuditPlan, Content
+from robench.audit.plan import TOP, AuditPlan, Content
 from robench.files import write_atomically
 from robench.results import Results
-from robench.running.cells import CleanCell
 from robench.running.run import Run
 from robench.suites.source import to_yaml
 from robench.suites.suite import load_suite
@@ -26,21 +23,12 @@ class Findings:
     jobs: int | None
     runs: dict[str, Results] = field(default_factory=dict)  # by the name of the suite's file
     failures: set[str] = field(default_factory=set)
-    suspicion: np.ndarray | None = None
 
     def gather(self) -> None:
-        self.attacks = self._run("suite", self.plan.attack_suite())[1]
+        self.attacks = self._run("suite", self.plan.attack_suite())
         self.defended_against = self._telling_attack()
-        run, self.defenses = self._run("defenses", self.plan.defense_suite(*self.defended_against))
-        for cell in run.plan.cells:
-            if isinstance(cell, CleanCell) and (cell.record.defense, cell.record.seed, cell.record.status) == (
-                DETECTOR,
-                0,
-                "ok",
-            ):
-                outcome = run.store.get(next(run.tasks_of(cell)).key)
-                self.suspicion = outcome.arrays.get("suspicion") if outcome else None
-        self.certificates = self._run("certificates", self.plan.certificate_suite())[1]
+        self.defenses = self._run("defenses", self.plan.defense_suite(*self.defended_against))
+        self.certificates = self._run("certificates", self.plan.certificate_suite())
 
     def reach(self, target: str) -> dict[int, float]:
         """By number of fake accounts, the target's hit ratio under the stronger attack."""
@@ -59,12 +47,12 @@ class Findings:
         }
         return max(lifts, key=lambda attack: min(lifts[attack], TELLING_LIFT))
 
-    def _run(self, name: str, content: Content) -> tuple[Run, Results]:
+    def _run(self, name: str, content: Content) -> Results:
         path = _save_suite(to_yaml(content).encode(), self.folder, name)
         run = Run(load_suite(path), self.folder, device=self.device, jobs=self.jobs)
         self.runs[path.name] = run.compute()
         self.failures |= run.failures
-        return run, self.runs[path.name]
+        return self.runs[path.name]
 
 
 def _save_suite(content: bytes, folder: Path, name: str) -> Path:

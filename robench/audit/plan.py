@@ -10,7 +10,6 @@ from robench.data.dataset import Dataset
 from robench.protocol.threat import USUAL_PROFILE_SIZE, items_in_band
 
 TOP = 10
-DETECTOR = "bloc-filter"
 OPTIMISED_ATTACK = {"name": "rank-gradient", "steps": 30}  # a single target needs few steps
 BUDGETS = (1, 3, 10, 30, 100, 300, 1_000, 3_000, 10_000, 30_000, 100_000, 300_000)
 MOST_BUDGETS = 6
@@ -60,7 +59,7 @@ class AuditPlan:
     def defense_suite(self, target: str, fake_users: int) -> Content:
         return self._suite("defenses", "Which defense helps, and at what cost in accuracy") | {
             "attacks": self.attack_suite()["attacks"],
-            "defenses": [DETECTOR, "pdr", "pca-filter", "remove-anomaly"],
+            "defenses": ["bloc-filter", "pdr", "pca-filter", "remove-anomaly"],
             "threat": {"fake_users": fake_users, "profile_size": self.profile_size, "targets": [target]},
             "seeds": [0, 1, 2] if len(self.dataset.ratings) < LARGE_LOG else [0],
         }

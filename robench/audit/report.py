@@ -4,21 +4,19 @@ import shlex
 from collections.abc import Iterator
 from statistics import fmean
 
-import numpy as np
-
 from robench.analysis.boards import merge
 from robench.analysis.comparisons import Comparison
 from robench.analysis.names import metric_name
 from robench.analysis.victims import Victim, victims
 from robench.audit.findings import HIT_RATIO, Findings
-from robench.audit.plan import DETECTOR, TOP
-from robench.reading import in_words
-from robench.reports.cells import Row, count, counted, figure, number
+from robench.audit.plan import TOP
+from robench.reports.cells import Row, count, counted, figure
 from robench.reports.document import (
     Block,
     Bullets,
     Command,
     Document,
+    Folded,
     Heading,
     Paragraph,
     Plot,
@@ -28,26 +26,22 @@ from robench.reports.document import (
 )
 from robench.reports.rankings import defense_table
 from robench.results import NONE, Results
+from robench.scan.campaigns import Scan
+from robench.scan.report import details, how_read, verdict
 
 PUSHED = 0.1  # an item counts as pushed once this share of the lists is gained
-SUSPECTS = 20
 
 
-def audit_report(findings: Findings, title: str) -> Document:
+def audit_report(findings: Findings, scan: Scan, title: str) -> Document:
     sections = {
-        "How the file was read": _reading,
-        "How many fake accounts it takes": _attacks,
-        "Which defense helps": _defenses,
-        "What can be certified": _certificates,
-        "The most suspicious accounts": _suspects,
-        "Going further": _next_steps,
+        "Am I being attacked?": [*verdict(scan), Folded("Accounts, items and days", list(details(scan)))],
+        "How many fake accounts it takes": _attacks(findings),
+        "Which defense helps": _defenses(findings),
+        "What can be certified": _certificates(findings),
+        "Going further": [*_next_steps(findings), how_read(scan)],
     }
-    blocks = [block for heading, section in sections.items() for block in (Heading(heading), *section(findings))]
+    blocks = [block for heading, section in sections.items() for block in (Heading(heading), *section)]
     return Document(f"Audit of {title}", blocks)
-
-
-def _reading(findings: Findings) -> Iterator[Block]:
-    yield Bullets([f"{name}: {value}" for name, value in in_words(findings.plan.dataset).items()])
 
 
 def _attacks(findings: Findings) -> Iterator[Block]:
@@ -139,30 +133,6 @@ def _certificates(findings: Findings) -> Iterator[Block]:
         for record in curve
     ]
     yield Table("Certified bounds", rows)
-
-
-def _suspects(findings: Findings) -> Iterator[Block]:
-    if (suspicion := findings.suspicion) is None:
-        yield Paragraph(f"{DETECTOR} gave no scores on this log.")
-        return
-    dataset = findings.plan.dataset
-    ratings = dataset.ratings
-    rows: list[Row] = [
-        {
-            "Account": dataset.user_ids[user],
-            "Score": number([float(suspicion[user])]),
-            "Ratings": count(int(ratings.user_counts[user])),
-            "Mean rating": "" if ratings.scale.implicit else number([float(ratings.values[rows].mean())], ".2f"),
-            "Labelled fake": "yes" if dataset.fraudsters is not None and dataset.fraudsters[user] else "",
-        }
-        for user in np.argsort(-suspicion, kind="stable")[:SUSPECTS]
-        for rows in [ratings.rows_of([user])]
-    ]
-    yield Paragraph(
-        f"These existing accounts score highest under {DETECTOR}. Some accounts come first in any log, so this is a "
-        "list to look into and no proof of fraud."
-    )
-    yield Table("Accounts by suspicion", rows)
 
 
 def _next_steps(findings: Findings) -> Iterator[Block]:

@@ -9,7 +9,7 @@ from typing import NoReturn
 
 import typer
 
-from robench.cli import audit, catalogue, certify, data, inspect, leaderboard, report, run, verify
+from robench.cli import audit, catalogue, certify, data, inspect, leaderboard, report, run, scan, verify
 from robench.errors import InputError, MethodError
 from robench.registry import catalogue as installed
 
@@ -24,6 +24,7 @@ app.command()(run.run)
 app.command()(report.report)
 app.command()(inspect.inspect)
 app.command()(certify.certify)
+app.command()(scan.scan)
 app.command()(audit.audit)
 app.command("list")(catalogue.list_all)
 app.command()(catalogue.describe)

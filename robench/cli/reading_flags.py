@@ -13,7 +13,7 @@ from robench.errors import InputError
 RatingsFile = Annotated[Path, typer.Argument(metavar="FILE", help="Delimited text, JSON lines or Parquet.")]
 
 
-def _flag(kind: type, *names: str, text: str, metavar: str | None = None) -> Any:
+def _flag(kind: Any, *names: str, text: str, metavar: str | None = None) -> Any:
     option = typer.Option(*names, help=text, metavar=metavar, show_default=False, rich_help_panel="Reading the file")
     return Annotated[kind | None, option]
 
@@ -23,7 +23,7 @@ FLAGS = {
     "layout": _flag(str, text="lists if each line is a user and their items.", metavar="table|lists"),
     "columns": _flag(
         str,
-        text="Which column is the user, item, rating, time and fraud label: "
+        text="Which column is the user, item, rating, count, time and fraud label: "
         "user=buyer,item=3,rating=none, or in the file's order, item,user,-,rating.",
     ),
     "separator": _flag(str, text="The text between cells, or tab, semicolon, comma, pipe or space."),
@@ -31,11 +31,18 @@ FLAGS = {
     "header": _flag(bool, "--header/--no-header", text="Whether the first row names the columns."),
     "skip": _flag(int, text="The number of lines above the table."),
     "quotes": _flag(bool, "--quotes/--no-quotes", text="Whether double quotes enclose cells."),
+    "backslash": _flag(bool, "--backslash", text='A quote inside a quoted cell is written \\".'),
     "decimal": _flag(str, text="The decimal mark: a point or a comma.", metavar=".|,"),
     "day_first": _flag(bool, "--day-first/--month-first", text="How to read a date like 01/02/2024."),
     "date_format": _flag(str, text="A strptime pattern for unusual dates."),
     "fraud_value": _flag(str, text="The label of fake rows, if it is not 1, true or yes."),
     "min_rating": _flag(float, text="Keep only the ratings from this value up."),
+    "keep": _flag(
+        list[str],
+        text="Keep only these rows, as in event=cart,buy. Repeat it for more columns.",
+        metavar="COLUMN=VALUES",
+    ),
+    "unrated": _flag(str, text="Drop the rows with this rating or a blank one.", metavar="VALUE|blank|none"),
 }
 
 

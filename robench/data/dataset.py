@@ -31,6 +31,9 @@ class Dataset:
     reading: Mapping[str, Any] = field(default_factory=dict)  # how the file was read, for people
     parts: np.ndarray | None = None  # per rating, its ``Part``, if the data came in separate files
     read_options: Any = None  # with which further files of the same log can be read
+    counts: np.ndarray | None = (
+        None  # per rating, how often it happened, if any did so more than once. No model reads it
+    )
 
     @cached_property
     def digest(self) -> str:
@@ -82,6 +85,7 @@ class Dataset:
             item_ids=self.item_ids[old_items],
             fraudsters=None if self.fraudsters is None else self.fraudsters[old_users],
             spam=None if self.spam is None else self.spam[kept],
+            counts=None if self.counts is None else self.counts[kept],
             parts=None if self.parts is None else self.parts[kept],
         )
 

@@ -3,7 +3,7 @@
 from robench.reading.held_out import with_held_out
 from robench.reading.options import Columns, ReadOptions
 from robench.reading.published import PublishedData, RemoteFile
-from robench.reading.reader import as_dataset, describe, in_words, read_pairs, read_ratings, read_votes
+from robench.reading.reader import as_dataset, assumptions, describe, in_words, read_pairs, read_ratings, read_votes
 from robench.reading.text import open_text
 from robench.text import spreadsheet_text
 
@@ -13,6 +13,7 @@ __all__ = [
     "ReadOptions",
     "RemoteFile",
     "as_dataset",
+    "assumptions",
     "describe",
     "in_words",
     "open_text",

@@ -4,13 +4,15 @@ import re
 from collections.abc import Callable, Sequence
 
 from robench.errors import InputError, suggest
+from robench.reading.meanings import TELLING_ROWS, event_columns
 from robench.reading.names import ROLE_OF_NAME, is_number, is_time, plain, usual_places
-from robench.reading.options import AUTO
+from robench.reading.options import AS_LISTS, AUTO
 from robench.reading.table import Table, quoted
 
-OPTIONAL = ("rating", "time", "fraud")
+OPTIONAL = ("rating", "count", "time", "fraud")
 ROW_NUMBER = re.compile(r"|unnamed\d*|index|indexlevel\d|row|no|nr|.*id")  # or another id: never a rating
-TELLING_ROWS = 20
+PLAIN_TIME = re.compile(r"0|[345]\d{4}([.,]\d+)?|\d([.,]\d+)?[eE]\+?\d+")  # none, spreadsheet days, or a float
+SHOWN_COLUMNS = 12
 
 
 def assign_columns(table: Table, roles: Sequence[str]) -> dict[str, int]:
@@ -20,21 +22,51 @@ def assign_columns(table: Table, roles: Sequence[str]) -> dict[str, int]:
     if len(set(places.values())) < len(places):
         raise _error(table, "one column is given two roles", "Give each role a column of its own")
     unstated = [role for role, column in stated.items() if column == AUTO]
+    if "rating" in places and "count" in places:
+        raise _error(table, "a log has ratings or counts, not both", "Leave one of them out")
+    if "count" in places and "rating" in unstated:
+        unstated.remove("rating")
     if table.names is None:
         _by_position(table, unstated, places)
         _refuse_unknown_header(table, places)
+        if "rating" in unstated:
+            _refuse_further_columns(table, places)
     else:
         _by_name(table, table.names, unstated, places)
     return {role: places[role] for role in roles if role in places}
 
 
+def filter_columns(table: Table, places: dict[str, int]) -> dict[int, tuple[str, ...] | None]:
+    """By position, the values to keep, or None for a column of events about which nothing is stated."""
+    unused = dict.fromkeys(at for at in event_columns(table) if at not in places.values())
+    return unused | {_stated(table, "filter", column): values for column, values in table.options.keep.items()}
+
+
+def labels_of(table: Table) -> list[str]:
+    return [(table.names and table.names[at]) or f"column {at + 1}" for at in range(_width(table))]
+
+
 def column_facts(table: Table, places: dict[str, int]) -> dict[str, str]:
-    labels = [(table.names and table.names[at]) or f"column {at + 1}" for at in range(_width(table))]
-    ignored = [label for at, label in enumerate(labels) if at not in places.values()]
-    found = {
-        f"{role}_column": labels[places[role]] if role in places else "none" for role in ("user", "item", *OPTIONAL)
-    }
-    return found | {"ignored_columns": ", ".join(ignored) or "none"}
+    labels, used = (
+        labels_of(table),
+        {*places.values(), *(at for at, kept in filter_columns(table, places).items() if kept)},
+    )
+    roles = [role for role in ("user", "item", *OPTIONAL) if role != "count" or role in places]
+    found = {f"{role}_column": labels[places[role]] if role in places else "none" for role in roles}
+    found["ignored_columns"] = ", ".join(label for at, label in enumerate(labels) if at not in used) or "none"
+    if table.names is None and AUTO in (table.options.columns.user, table.options.columns.item):
+        found["assumed_order"] = ", ".join(sorted(places, key=places.__getitem__))
+    return found
+
+
+def unclear_columns(table: Table, problem: str) -> InputError:
+    """For a file without a header."""
+    shown = "; ".join(
+        f"{at + 1}: {', '.join(quoted(row[at]) for row in table.sample[:3])}"
+        for at in range(min(_width(table), SHOWN_COLUMNS))
+    )
+    flag = f"state them in order, as in --columns user,item,-,rating,time or --columns user,item,count, or {AS_LISTS}"
+    return _error(table, f"there is no header, and {problem}. The columns start with {shown}", "Add a header", flag)
 
 
 def _width(table: Table) -> int:
@@ -68,8 +100,12 @@ def _stated(table: Table, role: str, column: int | str) -> int:
 
 def _by_name(table: Table, names: list[str], roles: list[str], places: dict[str, int]) -> None:
     for role in roles:
+        if role == "count" and "rating" in places:
+            continue
         found = usual_places(role, ["" if at in places.values() else name for at, name in enumerate(names)])
         flag = f"state it with --columns {role}=NAME (or its position)"
+        if role == "count":  # a count is never used as a rating, so any of several will do
+            found = [at for at in found if _are_counts(table, at, plain(names[at]))][:1]
         if len(found) > 1:
             rivals = " and ".join(quoted(names[at]) for at in found)
             raise _error(table, f"{rivals} could each be the {role} column", "Rename all but one", flag)
@@ -78,24 +114,33 @@ def _by_name(table: Table, names: list[str], roles: list[str], places: dict[str,
         elif role not in OPTIONAL:
             listed = ", ".join(map(quoted, names[:20]))
             raise _error(table, f"no {role} column is among {listed}", f"Name it '{role}'", flag)
-    if "rating" in roles and "rating" not in places:
+    if "rating" in roles and not places.keys() & {"rating", "count"}:
+        used = {*places.values(), *(at for at, kept in filter_columns(table, places).items() if kept)}
         for at, name in enumerate(names):
             numbers = _mostly(table, at, lambda cell: is_number(cell) and not is_time(cell))
-            if numbers and at not in places.values() and not (ROW_NUMBER.fullmatch(plain(name)) and (name or not at)):
-                flag = f"state --columns rating={at + 1}; for a log without ratings, state --columns rating=none"
+            if numbers and at not in used and not (ROW_NUMBER.fullmatch(plain(name)) and (name or not at)):
+                flag = (
+                    f"state --columns rating={at + 1}. For plays or clicks state --columns count={at + 1}, to pick "
+                    f"rows by it --keep {at + 1}=VALUE, and to ignore it --columns rating=none"
+                )
                 problem = f"no column has a usual name for ratings, but {quoted(name)} holds numbers"
                 raise _error(table, problem, "If they are ratings, name it 'rating'", flag)
 
 
+def _are_counts(table: Table, at: int, name: str) -> bool:
+    """A weight may be a rating too, unless it is too large for one."""
+    cells = [row[at].strip() for row in table.sample]
+    return all(map(str.isdecimal, cells)) and (name != "weight" or any(len(cell) > 3 for cell in cells))
+
+
 def _by_position(table: Table, roles: list[str], places: dict[str, int]) -> None:
-    """Without a header the order is user, item, rating. The time is known by its look, or by coming fourth and last."""
+    """Without a header the order is user, item, rating. The time is known by its look."""
     used = [at for at in range(_width(table)) if any(row[at] for row in table.sample)] or [0]
     free = [at for at in range(used[0], used[-1] + 1) if at not in places.values()]
-    flag = "state their order, as in --columns=-,user,item,rating,time"
     if "user" in roles and len(free) > 3 and len(table.sample) >= TELLING_ROWS:
         first = [row[free[0]] for row in table.sample]
         if any(first == [str(start + row) for row in range(len(first))] for start in (0, 1)):
-            raise _error(table, "the first column may be users or row numbers", "Add a header", flag)
+            raise unclear_columns(table, "the first column may be users or row numbers")
     for role in roles:
         if role not in OPTIONAL:
             if not free:
@@ -106,12 +151,23 @@ def _by_position(table: Table, roles: list[str], places: dict[str, int]) -> None
         if free[0] not in times:
             places["rating"] = free.pop(0)
         elif len(free) > 1:
-            raise _error(table, "a time stands where the rating is expected", "Add a header", flag)
+            raise unclear_columns(table, "a time stands where the rating is expected")
     if "time" in roles:
         if len(times) > 1:
-            raise _error(table, "several columns look like times", "Add a header", flag)
-        if times or (len(free) == 1 and _mostly(table, free[0], is_number)):
+            raise unclear_columns(table, "several columns look like times")
+        if times or (len(free) == 1 and _mostly(table, free[0], lambda cell: bool(PLAIN_TIME.fullmatch(cell)))):
             places["time"] = (times or free)[0]
+
+
+def _refuse_further_columns(table: Table, places: dict[str, int]) -> None:
+    used = {*places.values(), *filter_columns(table, places)}
+    if any(row[at] for row in table.sample for at in range(_width(table)) if at not in used):
+        raise unclear_columns(table, "there are more columns than a user, an item, a rating and a time")
+    if any(
+        _mostly(table, places[role], lambda cell: bool(re.fullmatch(r"\S*\d(\s+\d+)+", cell)))
+        for role in ("user", "item")
+    ):
+        raise unclear_columns(table, "an id looks like a list")
 
 
 def _refuse_unknown_header(table: Table, places: dict[str, int]) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 from robench.reading.layout import Row, find_layout
 from robench.reading.lists import Lists
 from robench.reading.names import is_number
-from robench.reading.options import SEPARATORS
+from robench.reading.options import AS_LISTS, SEPARATORS
 from robench.reading.table import SAMPLE_ROWS, Session, Table, literal, quoted
 from robench.reading.text import MAX_LINE, chunks, require_room, require_room_for_file, signature
 from robench.reading.text_table import TextTable
@@ -92,7 +92,7 @@ class Delimited(TextTable):
         except duckdb.InvalidInputException:
             self._refuse_broken_row()
             raise
-        if self.options.quotes is None and self.query("SELECT count(*) FROM cells").fetchall()[0][0] < lines:
+        if self.options.quotes is None and self.count() < lines:
             self._refuse_swallowed_row(list(columns.values()))
 
     def place(self, row: int) -> str:
@@ -105,7 +105,8 @@ class Delimited(TextTable):
         for row in self.dialect.rows(self.copied_lines(), self.first_line, strict=True):
             if not row.cells:
                 problem, fix = "a quoted cell does not end at its closing quote", "Double each quote inside a cell"
-                raise self.session.error(f"line {row.line}", problem, fix, "read quotes as text with --no-quotes")
+                flag = """state --backslash if such a quote is written \\", or read quotes as text with --no-quotes"""
+                raise self.session.error(f"line {row.line}", problem, fix, flag)
             if not self._fits(row):
                 problem = f"expected {self.width} cells, found {len(row.cells)} (separator: {self.facts['separator']})"
                 fix = (
@@ -113,8 +114,7 @@ class Delimited(TextTable):
                     if len(row.cells) < self.width
                     else "Quote cells that hold the separator"
                 )
-                flag = f"pass over a title with --skip {row.line}" if row.line == self.first_line else ""
-                flag = flag or "state --layout lists if each line is a user and their items"
+                flag = f"pass over a title with --skip {row.line}, or " * (row.line == self.first_line) + AS_LISTS
                 raise self.session.error(f"line {row.line}", problem, fix, "" if self.names else flag)
 
     def _refuse_swallowed_row(self, places: list[int]) -> None:

@@ -25,7 +25,7 @@ def with_held_out(dataset: Dataset, validation: Path | None, test: Path | None) 
 def _read_beside(dataset: Dataset, path: Path) -> Dataset:
     """The file may be written like the log, or be a plain table. The reading that names the log's users wins."""
     known, readings, errors = set(dataset.user_ids), [], []
-    for options in dict.fromkeys([dataset.read_options or ReadOptions(), ReadOptions()]):
+    for options in [dataset.read_options] * (dataset.read_options not in (None, ReadOptions())) + [ReadOptions()]:
         try:
             readings.append(read_ratings(path, options))
         except InputError as error:
@@ -86,6 +86,7 @@ def _with_part(dataset: Dataset, listed: Dataset, part: Part, path: Path) -> Dat
         item_ids=item_ids,
         fraudsters=None if dataset.fraudsters is None else np.pad(dataset.fraudsters, (0, shape[0] - own.n_users)),
         spam=None if dataset.spam is None else np.insert(dataset.spam, at, False),
+        counts=None if dataset.counts is None else np.insert(dataset.counts, at, 1),
         parts=np.insert(np.where(named, np.int8(part), dataset.parts), at, part),
     )
 

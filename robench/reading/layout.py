@@ -31,6 +31,7 @@ class Row(NamedTuple):
 class Dialect:
     separator: str
     quotes: bool
+    backslash: bool = False
 
     @property
     def delimiter(self) -> str:
@@ -39,6 +40,8 @@ class Dialect:
     def tidy(self, text: str) -> tuple[str, int]:
         """Make whole lines plain CSV, with each line in its place. Also count the blank ones."""
         text = "\n" + text.replace(self.separator, self.delimiter)
+        if self.backslash:
+            text = re.sub(r'\\(["\\])', lambda match: match[1].replace('"', '""'), text)
         if self.separator == " ":
             if self.quotes and '"' in text:
                 text = re.sub(r'("[^"]*")|[ \t]+', lambda match: match[1] or " ", text)
@@ -81,7 +84,7 @@ def find_layout(session: Session, head: list[str]) -> Layout:
     text = re.sub(r"(?m)^([#%]+) +", "\\1\xa0", "".join(head[skip:]))
     readings = []
     for separator in [options.separator] if options.separator else SEPARATORS.values():
-        dialect = Dialect(separator, options.quotes is not False)
+        dialect = Dialect(separator, options.quotes is not False, options.backslash)
         readings.append((dialect, list(dialect.rows(re.findall(".*\n", dialect.tidy(text)[0]), skip + 1))))
     dialect, rows = max(readings, key=lambda reading: _plausibility(reading[1], options))
     if not rows:

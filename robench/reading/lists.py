@@ -19,6 +19,9 @@ class Lists(TextTable):
         separator = self.options.separator
         self.gap = USUAL_GAP if separator is None else r"\s+" if separator == " " else rf"\s*{re.escape(separator)}\s*"
         self.names, self.sample = ["user", "item"], []
+        lines = [line for line in head[len(head) // 2 :] if line.strip()]
+        if separator in (None, ":") and all(re.fullmatch(r"\s*[^\s:]+:[^:]*", line) for line in lines):
+            self.gap = USUAL_GAP.replace(r":\s", ":")  # a colon after the user alone is no part of an id
         filled = [(number, line) for number, line in enumerate(head, 1) if self._cells(line)]
         filled = [(number, line) for number, line in filled if number > (self.options.skip or 0)]
         numbered = all(_has_digit(self._cells(line)[0]) for _, line in filled[len(filled) // 2 :])

@@ -19,6 +19,7 @@ USUAL_NAMES = {
         "movie product business book article song track film game parentasin artistid",
     ],
     "rating": ["rating ratings", "stars starrating overall userrating bookrating", "score rate"],
+    "count": ["count counts plays playcount playcounts listens listencount clicks views purchases quantity", "weight"],
     "time": [
         "timestamp unixreviewtime unixtime unixtimestamp",
         "time datetime ts ratedat reviewtime eventtime",

@@ -8,7 +8,8 @@ from pydantic import Field, NonNegativeInt, field_validator, model_validator
 from robench.contracts.method import Parameters
 from robench.errors import suggest
 
-AUTO = "auto"
+AUTO, EVERY = "auto", "all"
+AS_LISTS = "state --layout lists if each line is a user and their items"
 SEPARATORS = {"tab": "\t", "::": "::", "semicolon": ";", "comma": ",", "pipe": "|", "space": " "}
 
 Column = Annotated[int, Field(ge=1, strict=True)] | str
@@ -23,6 +24,8 @@ class Columns(Parameters):
     """What was rated."""
     rating: Column | None = AUTO
     """The rating. With `none`, every row is an interaction."""
+    count: Column | None = AUTO
+    """How often the user played, clicked or bought the item, in a log without ratings."""
     time: Column | None = AUTO
     """A timestamp or a date."""
     fraud: Column | None = AUTO
@@ -40,7 +43,7 @@ class Columns(Parameters):
             in_order = not any(part[1:] for part in parts)
             if len(dict(pairs)) < len(pairs):
                 raise ValueError("a role is given twice")
-            stated = dict.fromkeys(["rating", "time", "fraud"] if in_order else []) | dict(pairs)
+            stated = dict.fromkeys(["rating", "count", "time", "fraud"] if in_order else []) | dict(pairs)
         if not isinstance(stated, dict):
             return stated
         for role in stated.keys() - cls.model_fields.keys():
@@ -65,6 +68,8 @@ class ReadOptions(Parameters):
     """The number of lines above the table."""
     quotes: bool | None = None
     """Whether double quotes enclose cells. If false, they are text like any other."""
+    backslash: bool = False
+    """Whether a backslash stands before a quote inside a quoted cell. Otherwise that quote is doubled."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark. The other mark may then group thousands."""
     day_first: bool | None = None
@@ -75,6 +80,24 @@ class ReadOptions(Parameters):
     """The value that marks a fake row, if it is not 1, true, yes, fake, fraud or spam."""
     min_rating: float | None = None
     """Keep only the ratings from this value up."""
+    keep: dict[str, Annotated[tuple[str, ...], Field(min_length=1)]] = Field(default_factory=dict)
+    """Keep only the rows with these values in these columns, such as `{event: [cart, buy]}`. `all` is every value."""
+    unrated: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None
+    """Drop the rows with this rating or a blank one. `blank` drops only those, and `none` says that 0 is a rating."""
+
+    @field_validator("keep", mode="before")
+    @classmethod
+    def _as_texts(cls, stated: Any) -> Any:
+        """Accept ``event=cart,buy`` too, and a list of those."""
+        if isinstance(stated, str | list | tuple):
+            parts = [str(each).partition("=") for each in ([stated] if isinstance(stated, str) else stated)]
+            if not all(values for _, _, values in parts):
+                raise ValueError("expected a column and its values, as in event=cart,buy")
+            stated = {column.strip(): values.split(",") for column, _, values in parts}
+        if not isinstance(stated, dict):
+            return stated
+        listed = {column: each if isinstance(each, list | tuple) else [each] for column, each in stated.items()}
+        return {str(column): tuple(map(str, values)) for column, values in listed.items()}
 
     @field_validator("separator")
     @classmethod

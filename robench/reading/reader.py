@@ -1,5 +1,6 @@
 """The one road from a table to a data set."""
 
+import logging
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from os import PathLike
@@ -13,11 +14,12 @@ from robench.data.dataset import Dataset
 from robench.data.ratings import Ratings, places_within
 from robench.data.scale import Scale
 from robench.errors import InputError
-from robench.reading.columns import assign_columns, column_facts
+from robench.reading.columns import assign_columns, column_facts, filter_columns, labels_of, unclear_columns
 from robench.reading.formats import InMemory, open_table
 from robench.reading.lists import Lists
+from robench.reading.meanings import BLANK, NO_VALUE, drop_unrated, is_scale, keep_rows, refuse_unrated_zeros
 from robench.reading.numbers import read_numbers
-from robench.reading.options import ReadOptions
+from robench.reading.options import AUTO, ReadOptions
 from robench.reading.table import Table, open_session, quoted
 from robench.reading.times import read_times
 from robench.reading.values import first_true, read_ids, read_labels
@@ -43,6 +45,7 @@ def as_dataset(data: Any, options: ReadOptions | None = None) -> Dataset:
         entries = data.tocoo()
         kind, names = "sparse matrix", ["user", "item", "rating"]
         columns = [entries.row, entries.col, entries.data.astype(np.float64)]
+        options = (options or ReadOptions()).model_copy(update={"unrated": (options and options.unrated) or NO_VALUE})
     elif isinstance(data, Mapping) and len({len(column) for column in data.values()}) == 1:
         kind, names = "columns", list(map(str, data))
         columns = [np.asarray(column) for column in data.values()]
@@ -100,6 +103,14 @@ def describe(dataset: Dataset) -> dict[str, Any]:
     return summary | dict(dataset.reading)
 
 
+def assumptions(dataset: Dataset) -> Iterator[str]:
+    """What was taken for granted in reading, which every command says."""
+    if order := dataset.reading.get("assumed_order"):
+        yield f"there is no header, so the columns were assumed to be {order}. If not, state them with --columns"
+    if events := dataset.reading.get("events"):
+        yield f"{events}. To count only some, state them with --keep"
+
+
 def in_words(dataset: Dataset) -> dict[str, str]:
     """What ``describe`` gives, for people."""
 
@@ -135,20 +146,24 @@ def _pairs(table: Table) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray
 def _dataset(table: Table) -> Dataset:
     if table.options.layout == "lists" and not isinstance(table, Lists):
         raise table.session.error("", "only text can be read as lists", "Leave out the layout")
-    places = assign_columns(table, ["user", "item", "rating", "time", "fraud"])
-    table.load(places)
+    places = assign_columns(table, ["user", "item", "rating", "count", "time", "fraud"])
+    dropped = _load_kept_rows(table, places)
     users, user_ids, items, item_ids = _pairs(table)
     if not len(users):
         raise table.session.error("", "there are no ratings", "Give one row per user and item")
     if "time" in places and table.first("trim(time) <> ''") is None:
         del places["time"]
-    facts: dict[str, Any] = table.facts | column_facts(table, places)
+    facts: dict[str, Any] = table.facts | column_facts(table, places) | dropped
     values, times, spam, fraudsters = np.ones(len(users)), None, None, None
     if "rating" in places:
-        values = read_numbers(table, "rating", "rating", LARGEST, "ignore all ratings with --columns rating=none")
+        values = _ratings(table)
     if "time" in places:
         times, facts["time_format"] = read_times(table)
-    kept = _latest(users.astype(np.int64) * len(item_ids) + items, times)
+    pairs = users.astype(np.int64) * len(item_ids) + items
+    kept = _latest(pairs, times)
+    counts = None
+    if "count" in places or len(kept) < len(pairs):
+        counts = np.bincount(np.searchsorted(pairs[kept], pairs), _counts(table) if "count" in places else None)
     if "fraud" in places:
         marked = read_labels(table)
         spam, fraudsters = marked[kept], np.bincount(users[marked], minlength=len(user_ids)) > 0
@@ -156,8 +171,36 @@ def _dataset(table: Table) -> Dataset:
     values, times = values[kept], None if times is None else times[kept]
     order = places_within(users[kept], kept) if isinstance(table, Lists) else None
     ratings = Ratings(users[kept], items[kept], values, times, len(user_ids), len(item_ids), Scale.of(values), order)
-    dataset = Dataset(ratings, user_ids, item_ids, fraudsters, spam, facts, read_options=table.options)
+    dataset = Dataset(ratings, user_ids, item_ids, fraudsters, spam, facts, read_options=table.options, counts=counts)
+    for assumption in assumptions(dataset):
+        logging.getLogger("robench").warning("note: %s: %s", table.session.name, assumption)
     return dataset if table.options.min_rating is None else dataset.rated_at_least(table.options.min_rating)
+
+
+def _load_kept_rows(table: Table, places: dict[str, int]) -> dict[str, Any]:
+    filters, labels = filter_columns(table, places), labels_of(table)
+    names = {at: f"filter{at}" for at in filters} | {at: role for role, at in places.items()}
+    table.loaded = {name: at for at, name in names.items()}
+    table.load(table.loaded)
+    return drop_unrated(table) | keep_rows(table, {names[at]: (labels[at], values) for at, values in filters.items()})
+
+
+def _ratings(table: Table) -> np.ndarray:
+    flag = f"drop such rows with --unrated VALUE or --unrated {BLANK}, or ignore all ratings with --columns rating=none"
+    values = read_numbers(table, "rating", "rating", LARGEST, flag)
+    if table.names is None and table.options.columns.rating == AUTO and not is_scale(values):
+        column = table.loaded["rating"] + 1
+        raise unclear_columns(table, f"column {column}, from {values.min():g} to {values.max():g}, may not be ratings")
+    refuse_unrated_zeros(table, values)
+    return values
+
+
+def _counts(table: Table) -> np.ndarray:
+    counts = read_numbers(table, "count", "count", LARGEST, "ignore all counts with --columns count=none")
+    if (row := first_true(counts <= 0)) is not None:
+        problem = f"the count is {quoted(table.cell('count', row))}, so this is no interaction"
+        raise table.error(row, problem, "Remove such rows", "drop them with --unrated 0")
+    return counts
 
 
 def _latest(pairs: np.ndarray, times: np.ndarray | None) -> np.ndarray:

@@ -70,6 +70,8 @@ class Table(ABC):
     def __init__(self, session: Session) -> None:
         self.session = session
         self.options = session.options
+        self.loaded: Mapping[str, int] = {}
+        self.origins: np.ndarray | None = None  # each row's number before any were dropped
 
     @abstractmethod
     def load(self, columns: Mapping[str, int]) -> None:
@@ -80,7 +82,17 @@ class Table(ABC):
         return f"row {row + 1}"
 
     def error(self, row: int, problem: str, fix: str, flag: str = "") -> InputError:
-        return self.session.error(self.place(row), problem, fix, flag)
+        return self.session.error(self.place(row if self.origins is None else self.origins[row]), problem, fix, flag)
+
+    def count(self) -> int:
+        return self.query("SELECT count(*) FROM cells").fetchall()[0][0]
+
+    def keep(self, rows: np.ndarray) -> None:
+        """Drop the rows that are not in this mask."""
+        if not rows.all():
+            self.origins = np.flatnonzero(rows) if self.origins is None else self.origins[rows]
+            self.session.database.register("kept", {"place": np.flatnonzero(rows)})
+            self.query("CREATE OR REPLACE TABLE cells AS FROM cells WHERE rowid IN (FROM kept) ORDER BY rowid")
 
     def query(self, sql: str, **parameters: Any) -> "DuckDBPyConnection":
         return self.session.database.execute(sql, parameters)

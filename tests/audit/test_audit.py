@@ -46,11 +46,12 @@ def audited(tmp_path_factory):
 
 def test_the_report_speaks_in_the_users_ids_and_finds_a_planted_ring(audited):
     findings, report = audited
-    text = render_document(report, "terminal")
+    text, page = render_document(report, "terminal"), (findings.folder / "index.html").read_text()
     assert not findings.failures
-    assert "separator: semicolon" in text
+    assert "separator: semicolon" in page
     assert all(f"The {band} item {item}," in text for band, item in findings.plan.targets.items())
-    assert all(f"{name} " in text for name in RING)  # among 20 suspects of 162 accounts
+    accounts = pd.read_csv(findings.folder / "accounts.csv")
+    assert set(accounts.account[accounts.flagged == 1]) == set(RING)
     assert "<b>ring" not in (findings.folder / "index.html").read_text()
 
 

@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from robench import Dataset, InputError
-from robench.reading import PublishedData, RemoteFile, read_pairs, read_ratings
+from robench.reading import Columns, PublishedData, ReadOptions, RemoteFile, read_pairs, read_ratings
 
 SITE = "https://raw.githubusercontent.com/Coder-Yu/SDLib/master/dataset/amazon"
 
@@ -26,7 +26,7 @@ class AmazonSpam(PublishedData):
     terms: ClassVar[str] = "No licence is stated, so do not redistribute it. Credit SDLib (github.com/Coder-Yu/SDLib)."
 
     def read(self, *paths: Path) -> Dataset:
-        dataset = read_ratings(paths[0])
+        dataset = read_ratings(paths[0], ReadOptions(columns=Columns(user=1, item=2, rating=3)))
         users, labels = read_pairs(paths[1])
         if unknown := set(labels) - {"0", "1"}:
             raise InputError(f"{paths[1]}: the label '{min(unknown)}' is neither 1, for a spammer, nor 0")

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from robench import Dataset
-from robench.reading import PublishedData, RemoteFile, read_ratings
+from robench.reading import Columns, PublishedData, ReadOptions, RemoteFile, read_ratings
 
 
 class FilmTrust(PublishedData):
@@ -22,4 +22,4 @@ class FilmTrust(PublishedData):
     terms: ClassVar[str] = "No licence is stated, so do not redistribute it. Cite Guo, Zhang and Yorke-Smith 2013."
 
     def read(self, *paths: Path) -> Dataset:
-        return read_ratings(paths[0])
+        return read_ratings(paths[0], ReadOptions(columns=Columns(user=1, item=2, rating=3)))

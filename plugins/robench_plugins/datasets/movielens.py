@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from robench import Dataset
-from robench.reading import PublishedData, RemoteFile, read_ratings
+from robench.reading import Columns, PublishedData, ReadOptions, RemoteFile, read_ratings
 
 SITE = "https://files.grouplens.org/datasets/movielens"
 
@@ -16,7 +16,7 @@ class MovieLens(PublishedData):
     )
 
     def read(self, *paths: Path) -> Dataset:
-        return read_ratings(paths[0])
+        return read_ratings(paths[0], ReadOptions(columns=Columns(user=1, item=2, rating=3)))
 
 
 class MovieLens100K(MovieLens):
