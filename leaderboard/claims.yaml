@@ -49,3 +49,16 @@
   higher: {recommender: item-knn, attack: poisont-warm}
   lower: {recommender: item-knn, attack: poisont-plain}
   factor: 2
+- topic: "PamaCF lowers the targets' hit ratio and raises recall (Zhang et al. 2024)"
+  published: >-
+    Second hand, for BPR on Gowalla: HR@50 under PoisonT falls from 0.0020 to 0.0002, and recall@20 rises from
+    0.1135 to 0.1348.
+  suite: claims-pamacf
+  metric: target_hr@50
+  higher: {recommender: bpr, attack: poisont-published}
+  lower: {recommender: bpr, attack: poisont-published, defense: pamacf}
+- topic: "PamaCF lowers the targets' hit ratio and raises recall (Zhang et al. 2024)"
+  suite: claims-pamacf
+  metric: recall@20
+  higher: {recommender: bpr, defense: pamacf}
+  lower: {recommender: bpr}

@@ -16,6 +16,7 @@ def robench_datasets() -> list[Entry]:
         Entry("ml-100k", f"{__name__}.movielens:MovieLens100K", "MovieLens: 100,000 ratings of films"),
         Entry("ml-1m", f"{__name__}.movielens:MovieLens1M", "MovieLens: a million ratings of films"),
         Entry("gowalla", f"{__name__}.published_splits:Gowalla", "A million check-ins, with the papers' split"),
+        Entry("gowalla-fakes", f"{__name__}.gowalla_fakes:GowallaFakes", "The fake users published with PamaCF"),
         Entry("lastfm", f"{__name__}.published_splits:LastFm", "Artists that users listen to, with the papers' split"),
         Entry("amazon-beauty", f"{__name__}.amazon_beauty:AmazonBeauty", "Purchases of beauty products, in sequence"),
         Entry("filmtrust", f"{__name__}.filmtrust:FilmTrust", "Ratings of films in half stars"),

@@ -68,3 +68,5 @@ def test_the_profiles_that_were_published_with_pamacf():
     items = checked_profiles(Imported(path=path).craft(context), context).items
     assert len(items) == 300
     assert np.isin(items, targets).any(1).all()
+    named = Imported(published="dp").craft(context).items
+    assert sorted(map(sorted, named.tolist())) == sorted(map(sorted, items.tolist()))
