@@ -11,7 +11,7 @@ from robench import Batch, Hypergradient, Scenario, SoftRatings, System, SystemC
 from robench.registry import method_class
 from support import QUICK, built_in, method, synthetic
 
-CHUNK_ELEMENTS = 2**12  # a card's chunks, in proportion to this log
+robench.devices.CARD_CHUNK_ELEMENTS = 2**16  # in proportion to this log
 LOOPS = ("epochs", "sweeps", "steps", "rounds", "pretraining", "models")
 MATRIX = {"name": "lightgcn", "layers": 0, "epochs": 2}
 BRIEF = {"poisont-warm": {"surrogate": MATRIX, "groups": 2}, "goat": {"rounds": 1}, "leg-up": {"rounds": 1}}
@@ -79,7 +79,7 @@ def exercises():
 
 
 if __name__ == "__main__":
-    robench.devices.CARD_CHUNK_ELEMENTS = CHUNK_ELEMENTS
+    torch.set_num_threads(1)
     torch.autograd.set_multithreading_enabled(False)
     scenario, seen = Scenario(synthetic(300, 200, ratings=9000)), {}
     for name, exercise in exercises():

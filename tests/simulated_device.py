@@ -4,9 +4,10 @@ It refuses operands on two devices as CUDA does, and notes the largest tensor. I
 good, so it belongs in a process of its own.
 """
 
+from functools import cache
+
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode, return_and_correct_aliasing
-from torch.utils._pytree import tree_leaves, tree_map
 from torch.utils.backend_registration import _DummyBackendModule, _setup_privateuseone_for_python_backend
 
 aten = torch.ops.aten
@@ -44,12 +45,34 @@ class OnCard(torch.Tensor):
         return Simulation().__torch_dispatch__(function, types, args, kwargs)
 
 
+def tensors_in(value):
+    """torch's own trees would take most of the time."""
+    if isinstance(value, list | tuple):
+        return [tensor for each in value for tensor in tensors_in(each)]
+    return [value] if isinstance(value, torch.Tensor) else []
+
+
+def mapped(change, value):
+    if isinstance(value, list | tuple):
+        return (list if isinstance(value, list) else tuple)(mapped(change, each) for each in value)
+    return change(value) if isinstance(value, torch.Tensor) else value
+
+
+def unwrapped(value):
+    return mapped(lambda tensor: getattr(tensor, "on_host", tensor), value)
+
+
+@cache
+def has_aliases(function):
+    return any(part.alias_info for part in (*function._schema.arguments, *function._schema.returns))
+
+
 class Simulation(TorchDispatchMode):
     largest = 0  # elements of a tensor that an operation made on the card
 
     def __torch_dispatch__(self, function, types, args=(), kwargs=None):
         kwargs = dict(kwargs or {})
-        tensors = [leaf for leaf in tree_leaves((args, kwargs)) if isinstance(leaf, torch.Tensor)]
+        tensors = tensors_in([*args, *kwargs.values()])
         on_card = any(isinstance(tensor, OnCard) for tensor in tensors)
         if on_card and function is not aten.copy_.default:
             operands = [args[0], *args[2:3]] if function.overloadpacket in INDEXING else tensors
@@ -61,18 +84,15 @@ class Simulation(TorchDispatchMode):
             kwargs["device"] = torch.device("cpu")
         elif not on_card:
             return function(*args, **kwargs)
-        inner_args, inner_kwargs = tree_map(lambda leaf: getattr(leaf, "on_host", leaf), (args, kwargs))
-        result = function(*inner_args, **inner_kwargs)
+        result = function(*unwrapped(args), **{name: unwrapped(value) for name, value in kwargs.items()})
         if function is aten.copy_.default:
             return args[0]
         if not on_card:
             return result
-        made = [
-            leaf.untyped_storage().nbytes() // leaf.itemsize for leaf in tree_leaves(result) if torch.is_tensor(leaf)
-        ]
+        made = [tensor.untyped_storage().nbytes() // tensor.itemsize for tensor in tensors_in(result)]
         Simulation.largest = max([Simulation.largest, *made])
-        wrapped = tree_map(lambda leaf: OnCard(leaf) if isinstance(leaf, torch.Tensor) else leaf, result)
-        return return_and_correct_aliasing(function, args, kwargs, wrapped)
+        wrapped = mapped(OnCard, result)
+        return return_and_correct_aliasing(function, args, kwargs, wrapped) if has_aliases(function) else wrapped
 
 
 def _tensor(values, *, device=None, _make=torch.tensor, **options):

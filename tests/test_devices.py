@@ -18,6 +18,8 @@ from support import ROOT, built_in, method, synthetic
 SUITE = {"datasets": [{"name": "synthetic", "users": 120, "items": 40}], "recommenders": ["mf"], "seeds": [0]}
 # The simulated log has 6,300 training ratings, so a tensor of ratings x factors or ratings x items is over this.
 MOST_ELEMENTS = 2**18
+# A hidden layer for each rating and its four negatives at once, and a layer of weights whose size is fixed.
+LARGER = {"ncf as a white box": 5, "goat on mf": 2}
 
 
 def test_every_method_runs_on_a_simulated_device_as_on_the_cpu_and_in_bounded_memory():
@@ -27,7 +29,7 @@ def test_every_method_runs_on_a_simulated_device_as_on_the_cpu_and_in_bounded_me
     assert {name.split()[0] for name in seen} == methods - {"imported"}
     for name, run in seen.items():
         assert run["card"] == pytest.approx(run["cpu"], abs=0.005), name
-        assert 0 < run["largest"] <= MOST_ELEMENTS, name
+        assert 0 < run["largest"] <= MOST_ELEMENTS * LARGER.get(name, 1), name
 
 
 @pytest.fixture

@@ -63,12 +63,12 @@ class Goat(Attack):
             return critic(ratings[:, None]).mean()
 
         for _ in range(self.rounds):
-            for real in means[context.rng.integers(len(means), size=CRITIC_STEPS).tolist()]:
+            for real in means[context.data.tensor(context.rng.integers(len(means), size=CRITIC_STEPS))]:
                 fake = generator(len(real)).detach()
                 between = fake.lerp(real, context.rng.random()).requires_grad_()
                 (slope,) = torch.autograd.grad(realism(between), between, create_graph=True)
                 descend(for_critic, realism(fake) - realism(real) + WEIGHT * (slope.norm() - 1) ** 2)
-            for real in means[context.rng.integers(len(means), size=GENERATOR_STEPS).tolist()]:
+            for real in means[context.data.tensor(context.rng.integers(len(means), size=GENERATOR_STEPS))]:
                 fake = generator(len(real))
                 descend(for_generator, WEIGHT * (fake - real).square().mean() - realism(fake))
         return generator
