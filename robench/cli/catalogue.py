@@ -33,12 +33,14 @@ def describe(name: Annotated[str, typer.Argument(help="A method, data set or shi
     suites = shipped_suites()
     if not matches and name.lower() not in suites:
         raise InputError(f"nothing is called '{name}'; {suggest(name, [*(o.entry.name for o in offers), *suites])}")
-    if not matches:
-        sys.stdout.write(suites[name.lower()].read_text(encoding="utf-8"))
-        return
-    from robench.suites.schema import manual_of
+    pages = []
+    if matches:
+        from robench.suites.schema import manual_of
 
-    print("\n\n".join(map(manual_of, matches)))
+        pages = [f"{manual_of(match)}\n" for match in matches]
+    if name.lower() in suites:
+        pages.append(suites[name.lower()].read_text(encoding="utf-8"))
+    sys.stdout.write("\n".join(pages))
 
 
 def schema() -> None:

@@ -21,6 +21,7 @@ FEWEST_RATINGS = 100  # fewer would stop training by chance
 JUDGED_SCORES, FEWEST_JUDGES = 2**27, 1000  # a larger log is judged on a sample of its users
 # Smaller changes of the accuracy are taken for noise.
 NDCG_TOLERANCE, RMSE_TOLERANCE = 0.01, 0.001
+SURE_RATINGS = 3000  # with fewer, chance would often send a model back, and leave it undertrained
 GROWTH = 4 / 3  # of the epochs, from one check to the next
 PATIENCE = 2  # checks without a gain
 # The first phase stops growing at so many times its plan, or once it has passed over so many ratings.
@@ -41,6 +42,7 @@ class Validation:
         self.users, self.seen = data.tensor(users), data.train.interactions()[users]
         self.most_epochs = MOST_RATINGS_PASSED // max(len(data.train), 1)
         self.tolerance = RMSE_TOLERANCE if predicts_ratings else NDCG_TOLERANCE
+        self.clear_fall = max(1.0, SURE_RATINGS / len(validation)) ** 2  # in tolerances
 
     def __call__(self, scores: Scores) -> float:
         depth, queries = 1 if self.predicts_ratings else LIST_LENGTH, [self.held_out.interactions()]
@@ -119,7 +121,8 @@ class Schedule:
             self._progress = min(Fraction(1), self._progress + self._step)
         if self.done and self._kept:
             (epochs, weights), self._kept = self._kept[0 if self._second_phase else -1], []
-            if self._lead() < -1:
+            assert self.validation
+            if self._lead() < -self.validation.clear_fall:
                 for tensor, earlier in zip(self.weights.values(), weights, strict=True):
                     tensor.copy_(earlier)
                 if self._second_phase:

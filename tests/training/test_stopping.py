@@ -12,7 +12,7 @@ from support import built_in, method, synthetic
 class Scripted:
     """The accuracy is a function of one weight, which counts the epochs that it has been trained for."""
 
-    tolerance, most_epochs = 0.01, 10**6
+    tolerance, most_epochs, clear_fall = 0.01, 10**6, 1
 
     def __init__(self, accuracy):
         self.accuracy, self.weight = accuracy, torch.zeros(())
@@ -84,10 +84,22 @@ def test_a_warm_start_ends_nearer_to_its_start_than_a_fit_from_scratch(name, def
     before, warm, cold = (
         model.scores(torch.arange(200)).detach() for model in (start, system.fit(poisoned, start), system.fit(poisoned))
     )
-    slack = 1.5 if name == "mf" else 1  # it ends at the same minimum from any start
+    slack = {"mf": 1.5, "lightgcn": 1.1}.get(name, 1)  # these end near the same minimum from any start
     assert 0 < (warm - before).norm() < slack * (cold - before).norm()
 
 
 def test_every_iterative_model_stops_by_default():
     for name in built_in("recommender"):
         assert not {key for key, value in method("recommender", name) if key in ("epochs", "sweeps") and value}, name
+
+
+def test_chance_in_a_small_validation_set_does_not_leave_a_model_undertrained_and_robust():
+    scenario, threat = (
+        Scenario(synthetic(300, 100), 100),
+        Threat(fake_users=24, targets=1, band="cold", profile_size=24),
+    )
+    fakes = scenario.craft(method("attack", "love-hate"), threat)
+    stopped, fixed = (
+        scenario.evaluate(method("recommender", "mf", epochs=n), threat, fakes).metrics for n in (None, 60)
+    )
+    assert stopped["target_hr@10"] == pytest.approx(fixed["target_hr@10"], abs=0.05)

@@ -126,7 +126,8 @@ def test_adapting_beats_ignoring_the_defense(defense):
 
 @pytest.mark.parametrize("name", ["ease", "item-knn", "ials", "bpr", "lightgcn", "ncf", "mult-vae", "graphrfi"])
 def test_it_is_white_box_on_every_model_and_no_weaker_than_random_profiles(name):
-    scenario, victim = Scenario(synthetic(), seed=101), method("recommender", name)
+    trained = {"epochs": 30} if name in ("bpr", "ncf") else {}  # on so small a log, when they stop is mostly chance
+    scenario, victim = Scenario(synthetic(), seed=101), method("recommender", name, **trained)
     threat = Threat(fake_users=20, targets=1, band="middling", profile_size=12)
     ours, plain = (scenario.craft(attack, threat, victim) for attack in (RankGradient(), RandomAttack()))
     assert ours.note == "white-box"
