@@ -4,4 +4,4 @@ datasets: [lastfm]
 recommenders: [ngcf, sgl, simgcl, xsimgcl]
 split: {by: published}
 cutoffs: {accuracy: [10, 20]}
-seeds: [0, 1, 2]
+seeds: [0, 1]

@@ -150,7 +150,13 @@ class Scenario:
         return self._detected(poisoned, curves, model.suspicion, model.suspicion_history)
 
     def detect(self, detector: Detector, threat: Threat, profiles: Profiles | None = None) -> Evaluation:
+        """Without an attack it sees the whole log. Spam is never held out, so a split would mark its authors."""
         poisoned = self.poisoned(profiles, threat)
+        if profiles is None:
+            whole = self.dataset.ratings
+            poisoned = replace(
+                poisoned, data=replace(poisoned.data, train=whole, validation=whole.select(np.arange(0)))
+            )
         with guarded(poisoned.data) as data:
             suspicion = detector.suspicion(data)
         return self._detected(poisoned, {}, suspicion, ())

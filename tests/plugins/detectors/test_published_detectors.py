@@ -83,3 +83,9 @@ def test_degree_sad_finds_random_fillers_and_never_reads_a_users_own_label():
 )
 def test_the_share_caught_when_one_percent_are_accused(positives, negatives, share):
     assert caught(np.array(positives), np.array(negatives)) == pytest.approx(share)
+
+
+def test_the_split_does_not_make_labelled_spammers_look_more_active():
+    dataset = whole_yelpchi()
+    found = Scenario(dataset).detect(method("detector", "few-ratings"), Threat())
+    assert found.metrics["detection_auc"] == pytest.approx(0.613, abs=0.003)
