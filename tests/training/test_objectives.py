@@ -5,6 +5,7 @@ import torch
 
 from robench import Defense, Model, Objective, Scenario, TrainingData, testing, train
 from robench_plugins.recommenders.bpr.model import Bpr
+from robench_plugins.recommenders.graph.lightgcn import LightGcn
 from robench_plugins.recommenders.mf import MatrixFactorization
 from support import built_in, method, synthetic
 
@@ -21,6 +22,10 @@ class Anchored(MatrixFactorization):
         return TowardsOne()
 
 
+class AnchoredPairs(LightGcn):
+    objective = Anchored.objective
+
+
 class Halved(Objective):
     """Written for the plain loss, with no thought of the recommender's."""
 
@@ -35,8 +40,9 @@ class HalvedTowardsOne(Halved):
 
 @pytest.mark.parametrize("name", TRAINING_DEFENSES)
 def test_a_built_in_defense_keeps_it(name):
-    model = method("defense", name).fit(Anchored(), Scenario(synthetic()).clean_data())
-    assert model.network.item_factors.mean().item() == pytest.approx(1, abs=0.1)
+    recommender = AnchoredPairs() if name == "pamacf" else Anchored()
+    model = method("defense", name).fit(recommender, Scenario(synthetic()).clean_data())
+    assert model.weights["network.item_factors"].mean().item() == pytest.approx(1, abs=0.1)
 
 
 def test_a_strangers_defense_trains_on_the_sum_of_its_loss_and_the_further_terms():
