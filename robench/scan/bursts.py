@@ -58,10 +58,8 @@ class Bursts:
         around = (since, day), (day + WEEK, day + WEEK + SURROUNDINGS)
         others = sum(_between(self.all_keys, base + first, base + last) for first, last in around)
         other_traffic = sum(_between(self.all_days, first, last) for first, last in around)
-        sizes, written = (
-            ends - starts,
-            np.append(0, np.bincount(self.ratings.users[rows])[self.ratings.users[rows]].cumsum()),
-        )
+        sizes, authors = ends - starts, self.ratings.users[rows]
+        written = np.append(0, np.bincount(authors)[authors].cumsum())
         in_week = _between(traffic, day, day + WEEK)
         # In a quiet log a campaign's fillers are the week's traffic, and must not explain its burst.
         in_week = np.minimum(in_week, OWN_TRAFFIC * (in_week - written[ends] + written[starts]).clip(0) + sizes)
