@@ -129,8 +129,10 @@ def _by_name(table: Table, names: list[str], roles: list[str], places: dict[str,
 
 def _are_counts(table: Table, at: int, name: str) -> bool:
     """A weight may be a rating too, unless it is too large for one."""
+    if name != "weight":
+        return _mostly(table, at, is_number)
     cells = [row[at].strip() for row in table.sample]
-    return all(map(str.isdecimal, cells)) and (name != "weight" or any(len(cell) > 3 for cell in cells))
+    return all(map(str.isdecimal, cells)) and any(len(cell) > 3 for cell in cells)
 
 
 def _by_position(table: Table, roles: list[str], places: dict[str, int]) -> None:

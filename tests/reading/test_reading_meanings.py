@@ -47,6 +47,7 @@ def test_a_question_names_an_option_that_settles_it(read, text, question, answer
 def test_counts_are_interactions_and_repeats_add_up(read):
     plays = read("userID,artistID,weight\na,x,1200\na,x,3\nb,x,7\n")
     assert (plays.ratings.scale.implicit, plays.counts.tolist()) == (True, [1203, 7])
+    assert read('user,item,plays\na,x,3.0\nb,x,"1,200"\n').counts.tolist() == [3, 1200]
     assert read(EVENTS, keep="action=all").counts.tolist() == [2, 1, 1]
     with pytest.raises(InputError, match="holds numbers"):
         read("user,item,weight\na,x,4\nb,x,5\n")
