@@ -17,17 +17,19 @@ def run(
     device: str = "auto",
     jobs: int | None = None,
     scheduler: str | None = None,
+    store: str | Path | None = None,
     progress: bool = True,
 ) -> Results:
     """Run a shipped suite's name, a YAML file or a mapping, and write its results to ``out``.
 
     ``out`` is ``results/NAME`` by default, and work that is stored there is reused. ``jobs`` is the number of local
-    workers, by default one per core. ``scheduler`` is the address of a Dask cluster to use instead.
+    workers, by default one per core. ``scheduler`` is the address of a Dask cluster to use instead. ``store`` is
+    another folder for the finished work, which several suites can share.
     """
     loaded = load_suite(suite)
     folder = results_folder(loaded, out)
-    results = Run(loaded, folder.path, device=device, jobs=jobs, scheduler=scheduler).compute(progress=progress)
-    write_results(results, folder)
+    job = Run(loaded, folder.path, device=device, jobs=jobs, scheduler=scheduler, store=Path(store) if store else None)
+    write_results(results := job.compute(progress=progress), folder)
     return results
 
 

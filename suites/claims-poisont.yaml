@@ -1,10 +1,11 @@
 name: claims-poisont
-description: poisont with and without a warm start, with 3% fakes and five targets on the 5-core of Last.fm
-datasets: [{name: lastfm, core: 5}]
-recommenders: [bpr, ials, item-knn]
+description: poisont with and without a warm start, with 1% fakes and five cold targets on Gowalla
+datasets: [gowalla]
+recommenders: [{name: ials, sweeps: 15}, item-knn]
 attacks:
+  - random
   - poisont-warm
   - {name: poisont-warm, label: poisont-plain, start: scratch, sample: 1}
-threat: {power: 0.03, profile_size: mean, targets: 5}
+threat: {power: 0.01, profile_size: mean, targets: 5, band: cold}
 cutoffs: {target: [10, 50]}
-seeds: [0, 1, 2, 3]
+seeds: [0, 1, 2]

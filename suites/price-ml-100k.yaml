@@ -1,10 +1,9 @@
 name: price-ml-100k
-description: The price of an attack between its two bounds, with and without a shortlist, on MovieLens-100K
+description: The price of an attack on the quick recommenders, on MovieLens-100K
 datasets: [ml-100k]
-recommenders: [mf, ease]
+recommenders: [ease, item-knn, user-knn, ials, bpr, lightgcn, most-popular, mf, item-mean]
 attacks: [battery]
-defenses: [shortlist]
 certifiers: [neighbours]
-threat: {targets: 1, target_sets: 3, band: cold}
+threat: {targets: 1, target_sets: 4, band: cold}
 price: {reach: 0.05, most: 0.3}
 seeds: [0]

@@ -1,44 +1,77 @@
-"""Agreement with the CPU and repeatability. The generators differ by device, so trained models agree only closely."""
+"""Repeatability, and agreement with the CPU. The generators differ by device, so a card acts like another seed."""
 
-from dataclasses import replace
+from dataclasses import dataclass
 
 import pytest
 import torch
 
 from robench import Scenario, Threat
-from support import built_in, method, synthetic
+from support import QUICK, built_in, method, synthetic
 
 pytestmark = pytest.mark.cuda
 THREAT = Threat(power=0.05, band="popular")
 SAMPLING = {"sample_users": 50, "models": 500}
+DRAWS = 20
+VICTIMS = {"alternating": "sasrec", "clear": "bpr", "pamacf": "bpr", "ensemble": "item-knn"}
+WHITE_BOXES = [name for name in built_in("recommender") if method("recommender", name).offers_gradients]
+
+
+def quick(kind, name):
+    return method(kind, name, **(QUICK | {"graphrfi": {"epochs": 5}}).get(name, {}))
+
+
+@dataclass(frozen=True, eq=False)
+class Redrawn(Scenario):
+    """The same split and targets, with other seeds for the methods."""
+
+    draw: int = 0
+
+    def clean_data(self, role="victim"):
+        return super().clean_data(f"{role} {self.draw}")
 
 
 def assert_agreement(metrics_on, tolerance):
-    on_cpu = Scenario(synthetic(1000, 300))
-    on_gpu = replace(on_cpu, device=torch.device("cuda"))
+    on_gpu = Redrawn(synthetic(1000, 300), device=torch.device("cuda"))
     first = metrics_on(on_gpu)
     assert metrics_on(on_gpu) == first
-    expected = metrics_on(on_cpu)
-    for name, value in first.items():
-        assert value == pytest.approx(expected[name], abs=max(tolerance, 0.1) if "target" in name else tolerance), name
+    on_cpu, outliers = [], {}
+    for draw in range(DRAWS):
+        on_cpu.append(metrics_on(Redrawn(on_gpu.dataset, draw=draw)))
+        spreads = {name: sorted(each[name] for each in on_cpu) for name in first}
+        outliers = {
+            name: (value, spreads[name])
+            for name, value in first.items()
+            if not spreads[name][0] - tolerance <= value <= spreads[name][-1] + tolerance
+        }
+        if not outliers:
+            break
+    assert not outliers
 
 
 @pytest.mark.parametrize("name", built_in("recommender"))
 def test_recommender(name):
-    assert_agreement(lambda scenario: scenario.evaluate(method("recommender", name), THREAT).metrics, 0.03)
+    assert_agreement(lambda scenario: scenario.evaluate(quick("recommender", name), THREAT).metrics, 0.03)
 
 
-@pytest.mark.parametrize("name", [name for name in built_in("attack") if name != "imported"])
-def test_attack(name):
-    attack, victim = method("attack", name), method("recommender", "mf")
+@pytest.mark.parametrize(
+    ("name", "victim"),
+    [(name, VICTIMS.get(name, "mf")) for name in built_in("attack") if name != "imported"]
+    + [("rank-gradient", name) for name in WHITE_BOXES if name != "mf"],
+)
+def test_attack(name, victim):
+    attack, victim = quick("attack", name), quick("recommender", victim)
     assert_agreement(lambda s: s.evaluate(victim, THREAT, s.craft(attack, THREAT, victim)).metrics, 0.03)
 
 
-@pytest.mark.parametrize("name", built_in("defense"))
-def test_defense(name):
-    defense = method("defense", name, **SAMPLING) if name == "ensemble" else method("defense", name)
-    attack, victim = method("attack", "random"), method("recommender", "item-knn" if name == "ensemble" else "mf")
-    assert_agreement(lambda s: s.evaluate(victim, THREAT, s.craft(attack, THREAT), defense).metrics, 0.1)
+@pytest.mark.parametrize(
+    ("name", "victim"),
+    [(name, VICTIMS.get(name, "mf")) for name in built_in("defense")]
+    + [(name, "lightgcn") for name in ("adversarial-training", "pamacf", "pdr", "shortlist", "truncated-loss", "vat")],
+)
+def test_defense(name, victim):
+    defense = method("defense", name, **SAMPLING) if name == "ensemble" else quick("defense", name)
+    attack, victim = method("attack", "random"), method("recommender", victim)
+    assert_agreement(lambda s: s.evaluate(victim, THREAT, s.craft(attack, THREAT), defense).metrics, 0.03)
 
 
 @pytest.mark.parametrize("base", ["item-knn", "bpr"])

@@ -1,12 +1,12 @@
 """Sorting the records of any number of runs into boards: one for each data set, split and threat model."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import PurePath
 from typing import NamedTuple
 
+from robench.analysis.names import in_words
 from robench.analysis.sources import Sourced, agree, differing, identity, over_target_sets, spelled
 from robench.results import KINDS, NONE, DatasetFacts, Record, Results, Section, threat_section
 
@@ -92,8 +92,8 @@ class Board:
         return sorted(counts, key=lambda name: (-counts[name], len(name), name))
 
 
-def merge(results: Sequence[Results]) -> list[Board]:
-    """The boards by data set, each one's largest first."""
+def merge(results: Sequence[Results], titles: Mapping[str, str] | None = None) -> list[Board]:
+    """The boards by data set, each one's largest first. ``titles`` are names for the data sets' labels."""
     boards: dict[str, Board] = {}
     for run in results:
         _sort_into_boards(run, boards)
@@ -102,7 +102,11 @@ def merge(results: Sequence[Results]) -> list[Board]:
         _fill(board)
     ordered.sort(key=lambda board: (board.dataset, not board.prices, -len(board.cells)))
     for board in ordered:
-        board.title = _title(board, next(main for main in ordered if _subject(main) == _subject(board)))
+        main = next(
+            each for each in ordered if (each.dataset, bool(each.prices)) == (board.dataset, bool(board.prices))
+        )
+        name, details = (titles or {}).get(board.dataset, board.dataset), ", ".join(_details(board, main))
+        board.title = "Prices on " * bool(board.prices) + name + f": {details}" * bool(details)
     return ordered
 
 
@@ -243,21 +247,19 @@ def _names(board: Board, kind: str) -> dict[Sourced, str]:
     return names
 
 
-def _title(board: Board, main: Board) -> str:
-    """The data set, and what sets this board apart from its largest."""
-    shown = {name: value for name, value in board.settings["dataset"].items() if name != "digest"}
+def _details(board: Board, main: Board) -> list[str]:
+    """What sets a board apart from its data set's largest."""
+    shown: Section = {"goal": board.goal} if board.goal != "promote" else {}
+    shown |= {name: value for name, value in board.settings["dataset"].items() if name != "digest"}
     for section, settings in board.settings.items():
         shown |= {name: settings.get(name) for name in differing([settings, main.settings[section]])}
-    if board.goal != "promote":
-        shown["goal"] = board.goal
-    if price := board.settings["threat"].get("price"):
-        shown = {name: value for name, value in shown.items() if name != "price"}
+    if shown.pop("price", None):
+        price = board.settings["threat"]["price"]
         shown |= {name: price[name] for name in differing([price, main.settings["threat"]["price"]])}
-    if shown.get("digest"):
-        shown["digest"] = shown["digest"][:8]
-    shown |= {name: PurePath(shown[name]).name for name in ("test_file", "validation_file") if shown.get(name)}
-    return f"{_subject(board)} ({spelled(shown)})" if shown else _subject(board)
-
-
-def _subject(board: Board) -> str:
-    return f"Prices on {board.dataset}" if board.prices else board.dataset
+    sources = [each.runs[0].methods.get("dataset", {}).get(each.dataset, {}) for each in (board, main)]
+    if "digest" in shown and (
+        read := [name for name in differing(sources) if all(name in each for each in sources) and name != "path"]
+    ):
+        del shown["digest"]
+        shown = {name: sources[0][name] for name in read} | shown
+    return [in_words(name, value) for name, value in shown.items()]

@@ -1,14 +1,14 @@
 """Testing a paper's claim that one cell has a higher figure than another."""
 
 from statistics import fmean
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, PositiveFloat
 
 from robench.analysis.sources import over_target_sets
 from robench.analysis.statistics import estimate
 from robench.errors import InputError
-from robench.results import NONE, Results
+from robench.results import NONE, Record, Results
 
 
 class Labels(BaseModel):
@@ -17,6 +17,11 @@ class Labels(BaseModel):
     recommender: str
     attack: str = NONE
     defense: str = NONE
+    swept: dict[str, Any] = {}  # such as {"threat.tau": 0.9}
+
+    def fit(self, record: Record) -> bool:
+        labels = record.recommender, record.attack, record.defense
+        return labels == (self.recommender, self.attack, self.defense) and self.swept.items() <= record.swept.items()
 
 
 class Claim(BaseModel):
@@ -28,6 +33,7 @@ class Claim(BaseModel):
     metric: str
     higher: Labels
     lower: Labels
+    power: float | None = None  # where the suite has several
     factor: PositiveFloat = 1  # how many times as high
 
 
@@ -46,18 +52,18 @@ class Finding(NamedTuple):
 
 def finding(claim: Claim, run: Results) -> Finding:
     """Paired by seed."""
-    higher, lower = (_by_seed(run, labels, claim.metric) for labels in (claim.higher, claim.lower))
+    higher, lower = (_by_seed(run, labels, claim.metric, claim.power) for labels in (claim.higher, claim.lower))
     if not (seeds := sorted(higher.keys() & lower.keys())):
         raise InputError(f"the suite '{run.suite}' has no {claim.metric} for the claim '{claim.topic}'")
     excess = [higher[seed] - claim.factor * lower[seed] for seed in seeds]
     return Finding([higher[seed] for seed in seeds], [lower[seed] for seed in seeds], excess)
 
 
-def _by_seed(run: Results, labels: Labels, metric: str) -> dict[int, float]:
+def _by_seed(run: Results, labels: Labels, metric: str, power: float | None) -> dict[int, float]:
     records = [
         record
         for record in over_target_sets(run.records)
-        if metric in record.metrics and all(getattr(record, kind) == label for kind, label in labels)
+        if metric in record.metrics and labels.fit(record) and (record.attack == NONE or power in (None, record.power))
     ]
     if len(values := {record.seed: record.metrics[metric] for record in records}) < len(records):
         raise InputError(f"the suite '{run.suite}' has several cells for a seed of {labels}: a claim needs one")

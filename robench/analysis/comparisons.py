@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import Any, Generic, NamedTuple
 
 from robench.analysis.boards import USUAL_POWER, Budget
-from robench.analysis.statistics import Entrant
+from robench.analysis.statistics import ENOUGH_TRIALS, Entrant
 
 
 class Observation(NamedTuple):
@@ -37,11 +37,46 @@ class Comparison(Generic[Entrant]):
 
 
 def comparisons(entries: Mapping[Entrant, Outcomes], reference: Entrant | None = None) -> list[Comparison[Entrant]]:
-    """The largest block of cells that entries have in common, then further ones until each entry is in a comparison.
+    """The largest block of cells that entries have in common, then further ones for the entries that are left.
 
     A failed or skipped cell counts as part of a block, so that it costs its entry the score and cannot shrink the
-    block. The reference joins the comparisons that others call for.
+    block. The reference joins every comparison that it can, and no other entry is in two.
     """
+    tried, hopeless = _tried(entries)
+    blocks = [(block, [entry for entry in tried if tried[entry] >= block]) for block in _blocks(tried.values())]
+    waiting, found = tried.keys() - {reference} or set(tried), []
+
+    def merit(candidate: tuple[set[Observation], list[Entrant]]) -> tuple[bool, bool, int, float]:
+        block, members = candidate
+        size = len(block) * len(waiting.intersection(members))
+        is_full = size > 0 and len({observation.seed for observation in block}) >= ENOUGH_TRIALS
+        return is_full, size > 0 and len(members) > 1, size, -abs(next(iter(block)).budget.power - USUAL_POWER)
+
+    while waiting:
+        left = [(block, [each for each in members if each in waiting | {reference}]) for block, members in blocks]
+        block, members = max(left, key=merit)
+        found.append(_comparison(block, {entry: entries[entry] for entry in members}))
+        waiting -= set(members)
+    if hopeless:
+        found = found or [Comparison()]
+        found[0].problems.update(hopeless)
+    return found
+
+
+def widest_comparison(entries: Mapping[Entrant, Outcomes]) -> Comparison[Entrant]:
+    """The one with the most entries, for a curve through them."""
+    tried, hopeless = _tried(entries)
+    blocks = [(block, [entry for entry in tried if tried[entry] >= block]) for block in _blocks(tried.values())]
+    if not blocks:
+        return Comparison(problems=hopeless)
+    block, members = max(blocks, key=lambda candidate: (len(candidate[1]), len(candidate[0])))
+    comparison = _comparison(block, {entry: entries[entry] for entry in members})
+    comparison.problems.update(hopeless)
+    return comparison
+
+
+def _tried(entries: Mapping[Entrant, Outcomes]) -> tuple[dict[Entrant, set[Observation]], dict[Entrant, str]]:
+    """What each entry was run on, less what none has a score for. Then why some have no score at all."""
     scored = {
         observation
         for outcomes in entries.values()
@@ -54,23 +89,7 @@ def comparisons(entries: Mapping[Entrant, Outcomes], reference: Entrant | None =
         if outcomes and all(isinstance(score, str) for score in outcomes.values())
     }
     tried = {entry: scored & set(outcomes) for entry, outcomes in entries.items() if outcomes and entry not in hopeless}
-    blocks = [(block, [entry for entry in tried if tried[entry] >= block]) for block in _blocks(tried.values())]
-    waiting = tried.keys() - {reference} or set(tried)
-
-    def merit(candidate: tuple[set[Observation], list[Entrant]]) -> tuple[bool, int, float]:
-        block, members = candidate
-        size = len(block) * len(waiting.intersection(members))
-        return size > 0 and len(members) > 1, size, -abs(next(iter(block)).budget.power - USUAL_POWER)
-
-    found = []
-    while waiting:
-        block, members = max(blocks, key=merit)
-        found.append(_comparison(block, {entry: entries[entry] for entry in members}))
-        waiting -= set(members)
-    if hopeless:
-        found = found or [Comparison()]
-        found[0].problems.update(hopeless)
-    return found
+    return tried, hopeless
 
 
 def mean_score(outcomes: Outcomes, comparison: Comparison[Entrant], condition: Any) -> float | None:

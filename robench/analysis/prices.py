@@ -1,7 +1,10 @@
 """Comparing systems by the price of an attack, paired by target."""
 
 import math
+import operator
+import re
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
@@ -9,8 +12,8 @@ from typing import NamedTuple
 
 from robench.analysis.boards import Board, Key, certified_systems
 from robench.analysis.sources import mean_of
-from robench.analysis.statistics import Standing, estimate, places
-from robench.analysis.victims import Victim
+from robench.analysis.statistics import ENOUGH_TRIALS, Standing, estimate, places
+from robench.analysis.victims import Victim, list_accuracy
 from robench.results import NONE, Record
 
 KEPT_COVERAGE = 0.5  # of the undefended recommender's
@@ -40,6 +43,7 @@ class Prices:
     """A trial is one set of targets under one seed. A system is a key with a recommender and a defense."""
 
     board: Board
+    required: Sequence[tuple[int, int]] = ()  # the trials, where a protocol fixes them
 
     @property
     def top(self) -> int:
@@ -49,7 +53,10 @@ class Prices:
     def trials(self) -> list[tuple[int, int]]:
         """Those of some system, chosen so that the most prices can be compared."""
         owned = [frozenset(records) for records in self.board.prices.values()]
-        return sorted(max(owned, key=lambda trials: len(trials) * sum(trials <= other for other in owned)))
+        full = [trials for trials in owned if len(trials) >= ENOUGH_TRIALS] or owned
+        return list(self.required) or sorted(
+            max(full, key=lambda trials: len(trials) * sum(trials <= other for other in owned))
+        )
 
     @cached_property
     def problems(self) -> dict[Key, str]:
@@ -82,7 +89,7 @@ class Prices:
 
     @cached_property
     def standings(self) -> dict[Key, Standing]:
-        """The dearest first. Nothing is clear of a system whose price may be higher than it is known to be."""
+        """The dearest first. Nothing beats a system whose price may be higher than it is known to be."""
         ranked = {system: logs for system, logs in self.logs.items() if system not in self.flags}
         return places(ranked, floors=[system for system in ranked if self.unreached(system)])
 
@@ -108,6 +115,11 @@ class Prices:
     def cheapest_attack(self, system: Key) -> str:
         return Counter(record.attack for record in self.records[system]).most_common(1)[0][0]
 
+    def usual_winner(self, system: Key) -> str:
+        """What the cheapest attack's notes most often open with, such as a member of a battery."""
+        notes = (each.note for each in self.records[system] if each.attack == self.cheapest_attack(system))
+        return Counter(re.split("[,;]", note)[0] for note in notes).most_common(1)[0][0]
+
     def attacks(self, system: Key) -> set[str]:
         return {attack for record in self.records[system] for attack in record.tried}
 
@@ -125,6 +137,8 @@ class Prices:
         victim = Victim(self.board, system.recommender)
         if reason := victim.flag or (system.defense != NONE and victim.defense_flag(system.defense)):
             return reason
+        if operator.eq(*list_accuracy(self.board, system)):
+            return "it is the baseline, and gives everyone the same list"
         seeds = sorted({seed for seed, _ in self.trials})
         own, plain = (self.board.values(key, f"coverage@{self.top}", seeds) for key in (system, victim.clean))
         if own and plain and fmean(own) < KEPT_COVERAGE * fmean(plain):

@@ -1,13 +1,17 @@
 """Intervals over seeds, and the ranks that they support."""
 
 from collections.abc import Collection, Hashable, Mapping, Sequence
+from itertools import combinations
 from math import fsum, sqrt
 from statistics import fmean
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from scipy.special import stdtrit
+from scipy.special import stdtr, stdtrit
 
 Entrant = TypeVar("Entrant", bound=Hashable)
+FALSE_DISCOVERIES = 0.05
+ROUNDING = 1e-12
+ENOUGH_TRIALS = 3  # seeds or sets of targets; an entry with fewer is not ranked beside one with more
 
 
 class Estimate(NamedTuple):
@@ -16,39 +20,48 @@ class Estimate(NamedTuple):
 
 
 class Standing(NamedTuple):
-    rank: int
-    beats: int  # how many entries it is clear of
+    beaten_by: tuple[Any, ...]  # the best first
+
+    @property
+    def rank(self) -> int:
+        return 1 + len(self.beaten_by)
 
 
 def estimate(values: Sequence[float]) -> Estimate:
     mean, n = fmean(values), len(values)
     if n == 1:
         return Estimate(mean, None)
-    variance = fsum((value - mean) ** 2 for value in values) / (n - 1)
-    return Estimate(mean, float(stdtrit(n - 1, 0.975)) * sqrt(variance / n))
+    return Estimate(mean, float(stdtrit(n - 1, 0.975)) * _standard_error(values))
 
 
 def places(
     samples: Mapping[Entrant, Sequence[float]], *, lower_is_better: bool = False, floors: Collection[Entrant] = ()
 ) -> dict[Entrant, Standing]:
-    """The entries from best to worst, given each one's values on the same seeds.
+    """The entries from the best mean to the worst, given each one's values on the same seeds.
 
-    A new rank starts only where every entry above is clear of every entry below, so any two that their paired interval
-    cannot separate share one. With a single seed the values alone decide. Nothing is clear of ``floors``, whose true
-    values may be any better than those given.
+    One beats another if their paired t test passes, with the false discovery rate over all pairs held at 5% (Benjamini
+    and Hochberg, 1995). With a single seed the values alone decide. Nothing beats ``floors``, whose true values may be
+    any better than those given.
     """
     sign = -1 if lower_is_better else 1
-
-    def is_clear(upper: Entrant, lower: Entrant) -> bool:
-        gap = estimate([sign * (a - b) for a, b in zip(samples[upper], samples[lower], strict=True)])
-        return gap.mean > (gap.margin or 0) and lower not in floors
-
     order = sorted(samples, key=lambda entry: -sign * fmean(samples[entry]))
-    result, rank, tied_until = {}, 1, 0
-    for index, entry in enumerate(order):
-        if index > tied_until:
-            rank = index + 1
-        level = [below for below in range(index + 1, len(order)) if not is_clear(entry, order[below])]
-        tied_until = max(tied_until, index, *level)
-        result[entry] = Standing(rank, len(order) - index - 1 - len(level))
-    return result
+    pairs = [(upper, lower) for upper, lower in combinations(order, 2) if lower not in floors]
+    chances = {pair: _p_value([a - b for a, b in zip(*map(samples.__getitem__, pair), strict=True)]) for pair in pairs}
+    ladder = enumerate(sorted(chances.values()), 1)
+    bar = max((chance for place, chance in ladder if chance <= FALSE_DISCOVERIES * place / len(pairs)), default=-1)
+    return {
+        entry: Standing(tuple(other for other in order if chances.get((other, entry), 1) <= bar)) for entry in order
+    }
+
+
+def _p_value(differences: Sequence[float]) -> float:
+    """Two-sided, of a mean of 0."""
+    mean, error = fmean(differences), _standard_error(differences)
+    if not error:
+        return float(abs(mean) < ROUNDING)
+    return float(2 * stdtr(len(differences) - 1, -abs(mean) / error)) if abs(mean) >= ROUNDING else 1.0
+
+
+def _standard_error(values: Sequence[float]) -> float:
+    mean, n = fmean(values), len(values)
+    return sqrt(fsum((value - mean) ** 2 for value in values) / max(n - 1, 1) / n)

@@ -63,6 +63,12 @@ class Victim:
         return dict(entries)
 
     @cached_property
+    def shifts(self) -> Outcomes:
+        """The undefended recommender's change under each attack, with its sign."""
+        plain = ((key, seed, change) for key, seed, change in self._changes if (key.defense, key.tau) == (NONE, None))
+        return {Observation(key.budget, key.attack, seed): change for key, seed, change in plain}
+
+    @cached_property
     def distances(self) -> dict[tuple[str, float | None], Outcomes]:
         """By defense and tau, how far each attack leaves it from the undefended clean run."""
         entries: dict[tuple[str, float | None], dict[Observation, float | str]] = defaultdict(dict)
@@ -84,10 +90,9 @@ class Victim:
         return comparisons(self.defenses, reference=NONE) if self.defenses.keys() - {NONE} else []
 
     def defense_flag(self, defense: str) -> str:
-        """Nothing moves lists that are the same for everyone, so a defense must keep half of the model's lead."""
         key = Key(self.name, defense=defense)
         (own, baseline), (plain, _) = list_accuracy(self.board, key), list_accuracy(self.board, self.clean)
-        if (reason := flag(self.board, key)) or plain < CLEAR_LEAD * baseline or not own < (plain + baseline) / 2:
+        if (reason := flag(self.board, key)) or not loses_lead(own, plain, baseline):
             return reason
         return f"it gives up most of the lead over most-popular: NDCG {own:.4f}, against {plain:.4f} and {baseline:.4f}"
 
@@ -99,11 +104,9 @@ class Victim:
         after, before = (self.board.values(cell, metric, seeds) for cell in (key, self.clean))
         return [a - b for a, b in zip(after, before, strict=False)]
 
-    def accuracy_costs(self, defense: str, seeds: Sequence[int]) -> list[float]:
-        """The share of the accuracy that a defense loses on clean data."""
-        key = Key(self.name, defense=defense)
-        metric = accuracy_metric(self.board, key)
-        changes = self.changes(key, metric, seeds)
+    def accuracy_costs(self, defense: str, metric: str, seeds: Sequence[int]) -> list[float]:
+        """The share by which a defense makes this measure worse on clean data."""
+        changes = self.changes(Key(self.name, defense=defense), metric, seeds)
         if not changes or not (level := fmean(self.board.values(self.clean, metric, seeds))):
             return []
         return [change / level * (1 if metric == "rmse" else -1) for change in changes]
@@ -136,6 +139,11 @@ def undefended(victims: Sequence[Victim]) -> dict[str, Outcomes]:
     """The entries that compare recommenders. There are none for `degrade`: a loss of RMSE is no loss of NDCG."""
     comparable = len(victims) > 1 and victims[0].board.goal != "degrade"
     return {victim.name: victim.defenses[NONE] for victim in victims if comparable and NONE in victim.defenses}
+
+
+def loses_lead(defended: float, plain: float, most_popular: float) -> bool:
+    """Nothing moves lists that are the same for everyone, so a defense must keep half of the model's lead in NDCG."""
+    return plain >= CLEAR_LEAD * most_popular and defended < (plain + most_popular) / 2
 
 
 def marked(name: str, flag: str) -> str:

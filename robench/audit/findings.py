@@ -1,63 +1,134 @@
-"""Running an audit's suites, each informed by the one before."""
+"""What an audit measures, each step informed by the one before."""
 
-from dataclasses import dataclass, field
-from itertools import count
-from pathlib import Path
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-from robench.audit.plan import TOP, AuditPlan, Content
-from robench.files import write_atomically
-from robench.results import Results
-from robench.running.run import Run
-from robench.suites.source import to_yaml
-from robench.suites.suite import load_suite
+from robench import registry
+from robench.analysis.prices import KEPT_COVERAGE
+from robench.analysis.victims import loses_lead
+from robench.audit.plan import DEFENSES, PRICE, TOP, AuditPlan
+from robench.audit.runner import Runner
+from robench.contracts.recommender import TrainingData
+from robench.results import NONE, Record
 
-HIT_RATIO = f"target_hr@{TOP}"
-TELLING_LIFT = 0.25  # enough to leave the defenses something to remove
+HITS, ACCURACY, COVERAGE = f"target_hr@{TOP}", f"ndcg@{TOP}", f"coverage@{TOP}"
 
 
-@dataclass
+class Item(NamedTuple):
+    id: str
+    ratings: int
+    price: Record
+    floor: int | None  # under `shortlist`
+
+    @property
+    def is_reached(self) -> bool:
+        return bool(self.price.metrics.get(f"price_reached@{TOP}"))
+
+    @property
+    def reach(self) -> dict[int, float]:
+        """By number of fake accounts, the share of the lists that show it."""
+        return self.price.tried.get(self.price.attack, {})
+
+    @property
+    def has_room(self) -> bool:
+        return self.reach.get(0, 0) <= 1 - PRICE.reach
+
+
+@dataclass(frozen=True)
+class Tested:
+    """A defense against a multiple of the price."""
+
+    name: str
+    plain: Record  # without the defense or an attack
+    clean: Record
+    attacked: Record
+    dropped: float = 0.0  # the share of the real ratings that it deletes
+
+    @property
+    def problem(self) -> str:
+        return next((each.reason for each in (self.clean, self.attacked) if each.status != "ok"), "")
+
+    @property
+    def gain(self) -> float:
+        return self.attacked.metrics[HITS] - self.clean.metrics[HITS]
+
+    def cost(self, metric: str) -> float:
+        return 1 - self.clean.metrics[metric] / self.plain.metrics[metric] if self.plain.metrics[metric] else 0.0
+
+    @property
+    def holds(self) -> bool:
+        return not self.problem and self.gain < PRICE.reach
+
+    @property
+    def is_advised(self) -> bool:
+        """A defense can also hold by spoiling the lists."""
+        if not self.holds:
+            return False
+        accuracies = self.clean.metrics[ACCURACY], self.plain.metrics[ACCURACY], self.plain.baseline[ACCURACY]
+        return not loses_lead(*accuracies) and self.cost(COVERAGE) <= 1 - KEPT_COVERAGE
+
+
+@dataclass(frozen=True)
 class Findings:
-    plan: AuditPlan
-    folder: Path
-    device: str
-    jobs: int | None
-    runs: dict[str, Results] = field(default_factory=dict)  # by the name of the suite's file
-    failures: set[str] = field(default_factory=set)
+    models: list[Record]  # on validation data; none if the recommender was named
+    recommender: str  # as a suite names it
+    clean: Record
+    items: list[Item]
+    defended: Item | None  # the cheapest
+    defenses: list[Tested]
 
-    def gather(self) -> None:
-        self.attacks = self._run("suite", self.plan.attack_suite())
-        self.defended_against = self._telling_attack()
-        self.defenses = self._run("defenses", self.plan.defense_suite(*self.defended_against))
-        self.certificates = self._run("certificates", self.plan.certificate_suite())
-
-    def reach(self, target: str) -> dict[int, float]:
-        """By number of fake accounts, the target's hit ratio under the stronger attack."""
-        reach: dict[int, float] = {}
-        for record in self.attacks.records:
-            if record.targets == [target] and HIT_RATIO in record.metrics:
-                reach[record.fake_users] = max(record.metrics[HIT_RATIO], reach.get(record.fake_users, 0))
-        return dict(sorted(reach.items()))
-
-    def _telling_attack(self) -> tuple[str, int]:
-        """The cheapest attack with a clear effect, or else the most effective one."""
-        lifts = {
-            (target, budget): self.reach(target).get(budget, 0) - self.reach(target).get(0, 0)
-            for budget in self.plan.budgets
-            for target in reversed(self.plan.targets.values())
-        }
-        return max(lifts, key=lambda attack: min(lifts[attack], TELLING_LIFT))
-
-    def _run(self, name: str, content: Content) -> Results:
-        path = _save_suite(to_yaml(content).encode(), self.folder, name)
-        run = Run(load_suite(path), self.folder, device=self.device, jobs=self.jobs)
-        self.runs[path.name] = run.compute()
-        self.failures |= run.failures
-        return self.runs[path.name]
+    @property
+    def advised(self) -> Tested | None:
+        """The most accurate of those that hold."""
+        holding = (each for each in self.defenses if each.is_advised)
+        return min(holding, key=lambda each: each.cost(ACCURACY), default=None)
 
 
-def _save_suite(content: bytes, folder: Path, name: str) -> Path:
-    """Under a new name if another suite has this one: the user may have edited it."""
-    paths = (folder / (f"{name}.yaml" if number == 1 else f"{name}-{number}.yaml") for number in count(1))
-    path = next(path for path in paths if not path.exists() or path.read_bytes() == content)
-    write_atomically(path, content)
-    return path
+def investigate(plan: AuditPlan, run: Runner, recommender: str | None) -> Findings:
+    models = [] if recommender else run("models", plan.model_suite())
+    recommender = recommender or max(models, key=lambda record: record.metrics.get(ACCURACY, -1)).recommender
+    priced = run("suite", plan.price_suite(recommender))
+    certified = run("certificates", plan.guarantee_suite(recommender))
+    counts = plan.dataset.ratings.item_counts[plan.dataset.item_indices(plan.targets)].tolist()
+    items = [_item(*each, priced, certified) for each in zip(plan.targets, counts, strict=True)]
+    cheapest = min((item for item in items if item.is_reached), key=lambda item: item.price.fake_users, default=None)
+    defenses = _defenses(plan, run, recommender, cheapest) if cheapest else []
+    return Findings(models, recommender, priced[0], items, cheapest, defenses)
+
+
+def _item(target: str, ratings: int, priced: list[Record], certified: list[Record]) -> Item:
+    def is_about(record: Record) -> bool:
+        return list(record.settings["threat"]["targets"]) == [target]
+
+    floors = [
+        each.metrics.get(f"certified_price@{TOP}") for each in certified if is_about(each) and each.defense != NONE
+    ]
+    floor = max((int(each) for each in floors if each), default=None)
+    return Item(target, ratings, next(each for each in priced if each.is_price and is_about(each)), floor)
+
+
+def _defenses(plan: AuditPlan, run: Runner, recommender: str, item: Item) -> list[Tested]:
+    def tested(name: str, defenses: Sequence[str], thorough: bool) -> dict[str, Tested]:
+        suite = plan.defense_suite(recommender, defenses, item.id, item.price.fake_users, thorough=thorough)
+        records = run(name, suite)
+        clean = {record.defense: record for record in records if record.attack == NONE}
+        attacked = sorted((record for record in records if record.attack != NONE), key=_harm)
+        worst = {record.defense: record for record in attacked}
+        return {each: Tested(each, clean[NONE], clean[each], worst[each]) for each in defenses}
+
+    found = tested("defenses", DEFENSES, thorough=False)
+    if standing := [name for name in found if found[name].is_advised]:
+        found |= tested("survivors", standing, thorough=True)
+    return [replace(each, dropped=_dropped(plan, name)) for name, each in found.items()]
+
+
+def _harm(record: Record) -> float:
+    """An attack that failed leaves the worst case unknown."""
+    return record.metrics.get(HITS, math.inf)
+
+
+def _dropped(plan: AuditPlan, defense: str) -> float:
+    weights = registry.method("defense", defense).rating_weights(TrainingData.of(plan.dataset.ratings), ranking=True)
+    return 0.0 if weights is None else 1 - float(weights.mean())

@@ -1,143 +1,113 @@
-"""An audit's findings in words and tables, in the user's own ids."""
+"""An audit's three answers, in plain words and in the user's own ids."""
 
-import shlex
 from collections.abc import Iterator
-from statistics import fmean
+from typing import NamedTuple
 
-from robench.analysis.boards import merge
-from robench.analysis.comparisons import Comparison
-from robench.analysis.names import metric_name
-from robench.analysis.victims import Victim, victims
-from robench.audit.findings import HIT_RATIO, Findings
-from robench.audit.plan import TOP
-from robench.reports.cells import Row, count, counted, figure
-from robench.reports.document import (
-    Block,
-    Bullets,
-    Command,
-    Document,
-    Folded,
-    Heading,
-    Paragraph,
-    Plot,
-    Series,
-    Table,
-    TableCell,
-)
-from robench.reports.rankings import defense_table
-from robench.results import NONE, Results
+from robench.audit import details
+from robench.audit.details import share
+from robench.audit.findings import ACCURACY, COVERAGE, Findings, Item, Tested
+from robench.audit.plan import PRICE, TOP
+from robench.audit.runner import Runner
+from robench.reports.cells import counted, listed
+from robench.reports.document import Block, Bullets, Document, Folded, Heading, Paragraph
+from robench.scan import report as scan_report
 from robench.scan.campaigns import Scan
-from robench.scan.report import details, how_read, verdict
 
-PUSHED = 0.1  # an item counts as pushed once this share of the lists is gained
+SHOWN = 3  # campaigns and items on the first screen
 
 
-def audit_report(findings: Findings, scan: Scan, title: str) -> Document:
-    sections = {
-        "Am I being attacked?": [*verdict(scan), Folded("Accounts, items and days", list(details(scan)))],
-        "How many fake accounts it takes": _attacks(findings),
-        "Which defense helps": _defenses(findings),
-        "What can be certified": _certificates(findings),
-        "Going further": [*_next_steps(findings), how_read(scan)],
+class Audit(NamedTuple):
+    scan: Scan
+    findings: Findings
+    run: Runner
+
+
+def audit_report(audit: Audit) -> Document:
+    scan, findings, run = audit
+    answers = {
+        "Am I being attacked?": scan_report.verdict(scan, SHOWN),
+        "What would an attack cost?": _cost(findings),
+        "What should I do?": [Bullets(list(_advice(scan, findings)))],
     }
-    blocks = [block for heading, section in sections.items() for block in (Heading(heading), *section)]
-    return Document(f"Audit of {title}", blocks)
-
-
-def _attacks(findings: Findings) -> Iterator[Block]:
-    plan = findings.plan
-    yield Paragraph(
-        f"We trained {plan.recommender} on 70% of your log and added fake accounts of {plan.profile_size} "
-        f"ratings each. The figures are the share of top-{TOP} lists that show the item, among the users who have not "
-        "rated it, under the stronger of a simple and an optimised attack. They come from one split, so read them as "
-        "orders of magnitude. Your own recommender may differ."
-    )
-    if flag := _victim(findings.attacks).flag:
-        yield Paragraph(f"These figures say little, since {flag}. Try another --recommender.", warning=True)
-    verdicts, rows, curves = [], [], []
-    for band, target in plan.targets.items():
-        if 0 not in (reach := findings.reach(target)):
-            continue
-        n_ratings = int(plan.dataset.ratings.item_counts[plan.dataset.item_indices([target])[0]])
-        verdicts.append(f"The {band} item {target}, rated {n_ratings:,} times: {_verdict(reach)}.")
-        shares: Row = {f"{budget:,}": TableCell(f"{share:.0%}", share) for budget, share in reach.items()}
-        rows.append({"Item": target, "Band": band, **shares})
-        curves.append(Series(f"{target} ({band})", list(reach), list(reach.values())))
-    yield Bullets(verdicts)
-    yield Table("Lists reached, by the number of fake accounts", rows)
-    yield Plot("Lists reached", "Fake accounts", metric_name(HIT_RATIO), curves)
-
-
-def _verdict(reach: dict[int, float]) -> str:
-    if reach[0] > 1 - PUSHED:
-        return f"it is in {reach[0]:.0%} of the lists already"
-    for budget, share in reach.items():
-        if share - reach[0] >= PUSHED:
-            return f"with {counted(budget, 'fake account')} it goes from {reach[0]:.0%} of the lists to {share:.0%}"
-    return f"even {max(reach):,} fake accounts take it only from {reach[0]:.0%} of the lists to {reach[max(reach)]:.0%}"
-
-
-def _defenses(findings: Findings) -> Iterator[Block]:
-    victim, (target, budget) = _victim(findings.defenses), findings.defended_against
-    for comparison in victim.defense_comparisons[:1]:
-        yield Paragraph(f"With {counted(budget, 'fake account')} pushing item {target}: {_advice(victim, comparison)}")
-        yield defense_table(victim, comparison)
-        yield Paragraph(
-            f"HR@{TOP} is the share of the lists that show the item. The worst case is how far it ends up from its "
-            "value with no attack and no defense. The clean shift and the accuracy cost are what the defense does when "
-            "nobody attacks. pdr and remove-anomaly assume that you have already caught 30% of the fakes."
-        )
-
-
-def _advice(victim: Victim, comparison: Comparison[str]) -> str:
-    """Of the defenses that do nearly as well as the best, the one that costs least."""
-    distance = {defense: fmean(comparison.worst(defense)) for defense in comparison.scores}
-    if (undefended := distance.pop(NONE, 0)) < 0.01:
-        return "no attack had an effect that a defense could remove."
-    removed = {name: 1 - left / undefended for name, left in distance.items() if not victim.defense_flag(name)}
-    if (most := max(removed.values(), default=0)) < 0.1:
-        return "none of the defenses helps much."
-    near = [name for name in removed if removed[name] >= 0.9 * most]
-    cost, best = min((fmean(victim.accuracy_costs(name, comparison.seeds) or [0]), name) for name in near)
-    return f"{best} does best. It removes {removed[best]:.0%} of the effect and costs {max(cost, 0):.1%} in accuracy."
-
-
-def _victim(results: Results) -> Victim:
-    return victims(merge([results])[0])[0]
-
-
-def _certificates(findings: Findings) -> Iterator[Block]:
-    curve = [record for record in findings.certificates.records if record.certifier != NONE and record.metrics]
-    if not curve:
-        return
-    pore = findings.certificates.methods["certifier"]["pore"]
-    yield Paragraph(
-        f"Guarantees need another kind of recommender: a vote of {pore['models']:,} item-knn models, each trained on "
-        f"{pore['sample_users']} users. Its precision@{TOP} is {curve[0].metrics[f'precision@{TOP}']:.3f}. With "
-        f"{1 - pore['alpha']:.1%} confidence, no attack by so many accounts, whatever they rate, can cross these "
-        "bounds on the ideal vote over all samples, which those models estimate. More models tighten them."
-    )
-    columns = {
-        "Precision at least": f"certified_precision@{TOP}",
-        "Mean reach of the three items, at most": f"certified_{HIT_RATIO}",
+    folded = {
+        "The accounts, items and days": scan_report.details(scan),
+        "The price of each item": details.prices(findings, scan.dataset),
+        "The defenses, and how to apply one": details.defenses(findings, run),
+        "Going further": details.next_steps(run),
     }
-    rows: list[Row] = [
-        {
-            "Fake accounts": count(record.fake_users),
-            **{
-                name: figure(metric, [record.metrics[metric]], ".3f")
-                for name, metric in columns.items()
-                if metric in record.metrics
-            },
-        }
-        for record in curve
+    blocks = [
+        *_cautions(findings, run),
+        *(block for question, answer in answers.items() for block in (Heading(question, 3), *answer)),
+        *(Folded(title, list(content)) for title, content in folded.items()),
+        scan_report.how_read(scan),
     ]
-    yield Table("Certified bounds", rows)
+    return Document(f"Audit of {run.source['label']}", blocks, has_contents=False)
 
 
-def _next_steps(findings: Findings) -> Iterator[Block]:
-    if findings.failures:
-        yield Paragraph(f"Some cells failed: {'; '.join(sorted(findings.failures))}", warning=True)
-    yield Paragraph("These suites produced the figures. Edit one and run it for other items, methods or more seeds:")
-    for name in findings.runs:
-        yield Command(f"robench run {shlex.quote(str(findings.folder / name))}")
+def _cautions(findings: Findings, run: Runner) -> Iterator[Block]:
+    clean, models = findings.clean, [each for each in findings.models if each.metrics]
+    judged = models or [clean] * bool(clean.metrics)
+    if judged and all(each.metrics[ACCURACY] <= each.baseline[ACCURACY] for each in judged):
+        subject = "No model that was tried beats" if models else f"{clean.recommender} does not beat"
+        text = f"{subject} a list of the most popular items on this log, so the prices below say little."
+        yield Paragraph(text, warning=True)
+    if run.failures:
+        yield Paragraph(f"Part of the audit failed: {'; '.join(sorted(run.failures))}", warning=True)
+
+
+def _cost(findings: Findings) -> Iterator[Block]:
+    chosen = f", the most accurate of {len(findings.models)} quick models on your log," * bool(findings.models)
+    yield Paragraph(
+        f"Under {findings.clean.recommender}{chosen} the strongest attack that we know needs so many fake accounts to "
+        f"put an item into {share(PRICE.reach)} more of your users' top-{TOP} lists. A better one may need fewer."
+    )
+    items = sorted(findings.items, key=lambda item: (not item.is_reached, item.price.fake_users))
+    more = [f"The other {len(items) - SHOWN} cost no less, or have no price."] * (len(items) > SHOWN)
+    yield Bullets(
+        [
+            *(
+                f"Item {item.id}, with {counted(item.ratings, 'user')}: {details.price_of(item)}."
+                for item in items[:SHOWN]
+            ),
+            *more,
+        ]
+    )
+
+
+def _advice(scan: Scan, findings: Findings) -> Iterator[str]:
+    if scan.campaigns:
+        yield "Look at the flagged accounts in accounts.csv. If they are fake, train on cleaned.csv, which omits them."
+    yield _defense(findings)
+    if bounded := [item for item in findings.items if item.floor and item.floor > 1][:SHOWN]:
+        yield _guarantee(bounded)
+    elif any(item.floor for item in findings.items):
+        yield "No guarantee can be given: even with shortlist, a proof cannot rule out that one account is enough."
+
+
+def _defense(findings: Findings) -> str:
+    if not (item := findings.defended):
+        return "No defense was tested, since no attack reached the goal."
+    tested = [each for each in findings.defenses if not each.problem]
+    attack = f"{counted(findings.defenses[0].attacked.fake_users, 'fake account')} pushing item {item.id}"
+    if best := findings.advised:
+        return (
+            f"Use {best.name}. With it, {attack}, twice its price, gained only {share(max(best.gain, 0))} of the "
+            f"lists. {_costs(best)} The details show how to apply it."
+        )
+    if not tested:
+        return "No defense could be tested."
+    fell, costly = (listed(each.name for each in tested if each.holds == held) for held in (False, True))
+    through = f" Twice the price, {attack}, got through {fell}." * bool(fell)
+    spoiled = f" What held, {costly}, gave up much of the accuracy or the coverage." * bool(costly)
+    return f"No defense that was tested is worth advising.{through}{spoiled}"
+
+
+def _costs(defense: Tested) -> str:
+    accuracy, coverage = (share(max(defense.cost(metric), 0)) for metric in (ACCURACY, COVERAGE))
+    ratings = share(defense.dropped)
+    return f"It costs {accuracy} of the accuracy, {coverage} of the coverage and {ratings} of your users' ratings."
+
+
+def _guarantee(items: list[Item]) -> str:
+    floors = " and ".join(f"{counted(item.floor or 0, 'account')} for item {item.id}" for item in items)
+    return f"With shortlist it is proved, for the tested log, that any such attack needs at least {floors}."

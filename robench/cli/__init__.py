@@ -36,6 +36,7 @@ app.add_typer(data_commands, name="data")
 
 leaderboard_commands = typer.Typer(help="Build and check a published leaderboard.", no_args_is_help=True)
 leaderboard_commands.command()(leaderboard.build)
+leaderboard_commands.command()(leaderboard.submit)
 leaderboard_commands.command()(verify.verify)
 app.add_typer(leaderboard_commands, name="leaderboard")
 

@@ -1,5 +1,6 @@
 """``robench audit``."""
 
+import csv
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -18,7 +19,17 @@ def audit(
     file: RatingsFile,
     options: "ReadOptions",
     out: Annotated[Path | None, typer.Option(help="The report's folder.", show_default="results/audit-FILE")] = None,
-    recommender: Annotated[str | None, typer.Option(show_default="mf, or ials without ratings")] = None,
+    recommender: Annotated[
+        str | None, typer.Option(metavar="NAME|FILE.py:Class", show_default="the most accurate quick one")
+    ] = None,
+    targets: Annotated[
+        str,
+        typer.Option(
+            metavar="ID,ID",
+            help="The items to price. Quote an id that has a comma, as in CSV.",
+            show_default="two typical ones",
+        ),
+    ] = "",
     device: Device = "auto",
     jobs: Jobs = None,
 ) -> None:
@@ -26,7 +37,8 @@ def audit(
     from robench.audit.audit import audit_file
     from robench.reports import render_document
 
-    findings, report = audit_file(file, options, out, recommender, device, jobs)
+    ids = [item.strip() for item in next(csv.reader([targets], skipinitialspace=True)) if item.strip()]
+    (_, _, run), report = audit_file(file, options, out, recommender, ids, device, jobs)
     print(render_document(report, "terminal"), end="")
-    print(f"Wrote the report to {findings.folder / 'index.html'} and report.md", file=sys.stderr)
-    exit_on_failure(findings.failures)
+    print(f"The details are in {run.folder / 'index.html'} and report.md", file=sys.stderr)
+    exit_on_failure(run.failures)

@@ -17,6 +17,10 @@ Jobs = Annotated[int | None, typer.Option(help="Local workers. By default one pe
 def run(
     suite: Annotated[str, typer.Argument(help="A YAML file, or the name of a shipped suite.")],
     out: Annotated[Path | None, typer.Option(help="The folder for results.", show_default="results/NAME")] = None,
+    store: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Where finished work is kept. Suites can share it.", show_default="OUT/store"),
+    ] = None,
     device: Device = "auto",
     jobs: Jobs = None,
     scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
@@ -36,7 +40,7 @@ def run(
 
     loaded = load_suite(suite)
     folder = results_folder(loaded, out)
-    job = Run(loaded, folder.path, device=device, jobs=jobs, scheduler=scheduler)
+    job = Run(loaded, folder.path, device=device, jobs=jobs, scheduler=scheduler, store=store)
     if dry_run:
         print(preview(job), end="")
         return

@@ -22,7 +22,7 @@ def verify(
     """Rerun a sample of the published cells, and report those that no longer match."""
     from robench.results import CELL_COLUMNS, Results
     from robench.running import verify as rerun
-    from robench.text import printable
+    from robench.text import file_name, printable
 
     published = [Results.load(path) for path in sorted(folder.glob("records/*.jsonl"))]
     chosen = rerun.sample_records(
@@ -32,7 +32,10 @@ def verify(
         raise InputError(f"{folder / 'records'} has no cell to rerun with these options")
     matches = []
     for results, records in chosen:
-        for verdict in rerun.verify(results, records, tolerance, device, jobs):
+        submitted = folder / "records" / f"{file_name(results.suite)}.yaml"
+        for verdict in rerun.verify(
+            results, records, tolerance, device, jobs, submitted if submitted.is_file() else None
+        ):
             cell = " ".join(f"{column}={getattr(verdict.record, column)}" for column in CELL_COLUMNS)
             swept = "".join(f" {key}={value}" for key, value in verdict.record.swept.items())
             print(printable(f"{verdict.suite}: {cell}{swept}: {verdict.problem or 'ok'}"), flush=True)

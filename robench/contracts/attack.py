@@ -31,6 +31,8 @@ class Profiles:
     """If true, each fake rates its items from left to right. Otherwise the harness chooses the order."""
     times: np.ndarray | None = None
     """When each rating is given, in seconds like the log's. Without them the threat's ``timing`` applies."""
+    shortcut: str = ""
+    """What a dear search has found out. The search for a price hands it back to the attack at nearby budgets."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +49,7 @@ class AttackContext:
     defense: Defense | None = None  # only if ``Attack.adapts_to`` asked for it
     transferred: bool = False  # whether the victim is a stand-in
     tau: float = 0.3  # the share of the fakes that will be labelled. Without ``defense`` it is only the usual one
+    shortcut: str = ""  # that of this attack's profiles for the same system and targets, at a nearby budget
 
     @property
     def train(self) -> Ratings:

@@ -45,6 +45,8 @@ class Method(Parameters):
     """If true, the method is skipped on a log that has no ratings."""
     needs_order: ClassVar[bool] = False
     """If true, the method is skipped on a log that has neither times nor an order."""
+    needs_labels: ClassVar[bool] = False
+    """If true, reports mark it as relying on users who are known to be fake."""
 
     code_version: ClassVar[str]
     """Set this to have results stored and reused, and change it whenever the code or anything that it reads changes.

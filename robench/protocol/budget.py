@@ -19,8 +19,8 @@ def checked_profiles(profiles: object, context: AttackContext) -> Profiles:
         raise MethodError(f"a profile has {largest} ratings, and the budget is {context.profile_size} with the targets")
     if len(unknown := items[(items < -1) | (items >= context.train.n_items)]):
         raise MethodError(f"a profile rates item index {unknown[0]}, and there are {context.train.n_items} items")
-    ordered = np.sort(items, axis=1)
-    if ((ordered[:, 1:] == ordered[:, :-1]) & (ordered[:, 1:] >= 0)).any():
+    rising = np.sort(items, axis=1)
+    if ((rising[:, 1:] == rising[:, :-1]) & (rising[:, 1:] >= 0)).any():
         raise MethodError("a profile rates the same item twice")
     scale = context.train.scale
     snapped = scale.snap(values)
@@ -33,4 +33,5 @@ def checked_profiles(profiles: object, context: AttackContext) -> Profiles:
         if times.shape != items.shape or not np.isfinite(times[used]).all():
             raise MethodError("the times must be one finite number of seconds for each rating")
         times = times[active]
-    return Profiles(items[active].astype(np.int32), snapped[active], str(profiles.note), bool(profiles.ordered), times)
+    note, ordered, shortcut = str(profiles.note), bool(profiles.ordered), str(profiles.shortcut)
+    return Profiles(items[active].astype(np.int32), snapped[active], note, ordered, times, shortcut)

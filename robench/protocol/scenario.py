@@ -95,7 +95,9 @@ class Scenario:
     ) -> Profiles:
         return self.craft_knowing(attack, threat, attack.told_of(victim, defense, self.dataset.ratings), target_set)
 
-    def craft_knowing(self, attack: Attack, threat: Threat, known: Known, target_set: int) -> Profiles:
+    def craft_knowing(
+        self, attack: Attack, threat: Threat, known: Known, target_set: int, shortcut: str = ""
+    ) -> Profiles:
         clean = self.clean_data("attacker")
         threat.check_size(clean.train)
         context = AttackContext(
@@ -106,6 +108,7 @@ class Scenario:
             threat.n_ratings(clean.train),
             threat.goal,
             *known,
+            shortcut=shortcut,
         )
         context = replace(context, tau=threat.tau) if known.defense else context
         with guarded(clean) as data:

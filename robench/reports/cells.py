@@ -1,8 +1,9 @@
 """Numbers, names and ranks as the cells of a table."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from statistics import fmean
+from typing import Generic
 
 from robench.analysis.boards import Board, Key
 from robench.analysis.comparisons import Comparison
@@ -13,7 +14,8 @@ from robench.results import KINDS, NONE
 from robench.rounding import rounded
 
 Row = dict[str, TableCell | str]
-RANK, BEATS = "Rank", "Beats"
+RANK, BEATEN = "Rank", "Beaten by"
+MOST_NAMED = 3
 
 
 def number(values: Sequence[float], style: str = ".3f", *, interval: bool = True) -> TableCell:
@@ -62,22 +64,60 @@ def accuracy_metrics(board: Board) -> list[str]:
     return ["rmse", *board.metrics("ndcg")[:1]]
 
 
-def standings(
-    samples: Mapping[Entrant, Sequence[float]], barred: Mapping[Entrant, str], *, lower_is_better: bool = False
-) -> dict[Entrant, tuple[TableCell, TableCell]]:
-    """Each entry's rank and the number that it beats, in order. Barred entries have neither, and come last."""
-    ranked = places({e: values for e, values in samples.items() if e not in barred}, lower_is_better=lower_is_better)
-    cells = rank_cells(ranked)
-    unranked = [*places(samples, lower_is_better=lower_is_better), *barred]
-    return cells | {entry: (BLANK, BLANK) for entry in unranked if entry not in cells}
+@dataclass(frozen=True)
+class Ranking(Generic[Entrant]):
+    standings: Mapping[Entrant, Standing]
+    unranked: Sequence[Entrant] = ()
+    name: Callable[[Entrant], str] = str
 
+    @classmethod
+    def of(
+        cls,
+        samples: Mapping[Entrant, Sequence[float]],
+        barred: Mapping[Entrant, str],
+        name: Callable[[Entrant], str] = str,
+        *,
+        lower_is_better: bool = False,
+    ) -> "Ranking[Entrant]":
+        ranked = {entry: values for entry, values in samples.items() if entry not in barred}
+        others = dict.fromkeys([*places(samples, lower_is_better=lower_is_better), *barred])
+        return cls(places(ranked, lower_is_better=lower_is_better), [each for each in others if each in barred], name)
 
-def rank_cells(ranked: Mapping[Entrant, Standing]) -> dict[Entrant, tuple[TableCell, TableCell]]:
-    ranks = [place.rank for place in ranked.values()]
-    return {
-        entry: (TableCell(f"{rank}{'=' * (ranks.count(rank) > 1)}", rank), count(beats))
-        for entry, (rank, beats) in ranked.items()
-    }
+    @property
+    def order(self) -> list[Entrant]:
+        return [*self.standings, *self.unranked]
+
+    def rank(self, entry: Entrant) -> TableCell:
+        if entry not in self.standings:
+            return BLANK
+        rank = self.standings[entry].rank
+        return TableCell(f"{rank}{'=' * (sum(each.rank == rank for each in self.standings.values()) > 1)}", rank)
+
+    def beaten_by(self, entry: Entrant) -> str:
+        """Their names or, where that is shorter, how far down the ranking they reach."""
+        if entry not in self.standings or not (better := self.standings[entry].beaten_by):
+            return ""
+        above = self.order[: self.order.index(better[-1]) + 1]
+        level = [each for each in above if each not in better]
+        if len(better) <= MOST_NAMED + len(level):
+            return listed(map(self.name, better))
+        return f"all down to {self.name(better[-1])}" + f", but not {listed(map(self.name, level))}" * bool(level)
+
+    def lead(self, quality: str, trials: int) -> str:
+        """Who is first, and whether that is clear."""
+        if len(self.standings) < 2:
+            return ""
+        first, *others = self.standings
+        level = [each for each in others if first not in self.standings[each].beaten_by]
+        opening = f"{self.name(first)} {quality}"
+        if trials < 2:
+            return f"{opening}, but one trial cannot show that a lead is clear."
+        if not level:
+            beaten = "the other" if len(others) == 1 else f"all {len(others)} others"
+            return f"{opening}, and its lead is clear: it beats {beaten}."
+        more = f" or {len(level) - MOST_NAMED} more" * (len(level) > MOST_NAMED)
+        rivals = listed(map(self.name, level[:MOST_NAMED])) + more
+        return f"{opening}, but its lead is not clear: it does not beat {rivals}."
 
 
 def unranked(reason: str) -> str:

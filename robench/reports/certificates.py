@@ -10,7 +10,7 @@ from robench.analysis.comparisons import Comparison, Observation, comparisons
 from robench.analysis.names import metric_name
 from robench.analysis.sources import mean_of
 from robench.analysis.victims import flag, problem_of
-from robench.reports.cells import RANK, Row, counted, figure, listed, measured, scope, standings, unranked
+from robench.reports.cells import BEATEN, RANK, Ranking, Row, counted, figure, listed, measured, scope, unranked
 from robench.reports.document import BLANK, Block, Plot, Series, Table, TableCell
 from robench.results import NONE
 
@@ -65,13 +65,17 @@ def _table(board: Board, comparison: Comparison[Key], top: int, name: str) -> Ta
     barred = {key: reason for key in samples if (reason := flag(board, key))} | comparison.problems
     shown, metric = _shown(comparison.conditions), f"certified_precision@{top}"
     rows: list[Row] = []
-    for key, (rank, _) in standings(samples, barred).items():
-        row: Row = {RANK: rank, "Certifier": TableCell(_name(key), remark=unranked(barred.get(key, "")))}
+    for key in (ranking := Ranking.of(samples, barred, _name)).order:
+        row: Row = {RANK: ranking.rank(key), "Certifier": TableCell(_name(key), remark=unranked(barred.get(key, "")))}
         row["Mean"] = figure(metric, samples.get(key, []))
         row |= {f"e = {e}": figure(metric, comparison.scores.get(key, {}).get(e, []), interval=False) for e in shown}
-        rows.append(row | _model(board, key, top, comparison.seeds))
+        rows.append(row | _model(board, key, top, comparison.seeds) | {BEATEN: ranking.beaten_by(key)})
     note = f"Floors are rounded down. The mean is over e = {listed(averaged)}. {UNATTACKED}"
-    return Table(f"{name} against e fake users{scope(comparison)}", rows, note if samples else "", score="Mean")
+    caption, lead = (
+        f"{name} against e fake users{scope(comparison)}",
+        ranking.lead("certifies most", len(comparison.seeds)),
+    )
+    return Table(caption, rows, note if samples else "", [BEATEN], "Mean", bars=True, lead=lead)
 
 
 def _ceiling_table(board: Board, curves: Curves, top: int) -> Iterator[Table]:

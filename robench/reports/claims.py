@@ -5,8 +5,9 @@ from itertools import groupby
 
 from robench.analysis.claims import Claim, Labels, finding
 from robench.analysis.names import metric_name
+from robench.analysis.sources import spelled
 from robench.reports.cells import Row, count, number
-from robench.reports.document import Block, Command, Heading, Paragraph, Table
+from robench.reports.document import Block, Heading, Paragraph, Table
 from robench.results import NONE, Results
 
 READING = (
@@ -25,14 +26,15 @@ def claim_blocks(claims: Sequence[Claim], results: Sequence[Results]) -> Iterato
         yield Heading(topic, 3)
         yield from (Paragraph(claim.published) for claim in alike if claim.published)
         for suite, of_suite in groupby(alike, lambda claim: claim.suite):
-            yield Table(runs[suite].description or suite, [_row(claim, runs[suite]) for claim in of_suite])
-            yield Command(runs[suite].command)
+            run, commands = runs[suite], [runs[suite].command, "robench leaderboard build"]
+            yield Table(run.description or suite, [_row(claim, run) for claim in of_suite], commands=commands)
 
 
 def _row(claim: Claim, run: Results) -> Row:
     found, multiple = finding(claim, run), "" if claim.factor == 1 else f"{claim.factor:g} times "
     return {
-        "Claim": f"{_named(claim.higher)} is above {multiple}{_named(claim.lower)}",
+        "Claim": f"{_named(claim.higher)} is above {multiple}{_named(claim.lower)}"
+        + (f", at {100 * claim.power:g}%" if claim.power else ""),
         "Verdict": found.verdict,
         "Metric": metric_name(claim.metric),
         "First": number(found.higher, ".4f"),
@@ -44,4 +46,7 @@ def _row(claim: Claim, run: Results) -> Row:
 
 def _named(labels: Labels) -> str:
     system = labels.recommender + f" with {labels.defense}" * (labels.defense != NONE)
+    system += f" ({spelled({key.partition('.')[2]: value for key, value in labels.swept.items()})})" * bool(
+        labels.swept
+    )
     return system if labels.attack == NONE else f"{labels.attack} on {system}"

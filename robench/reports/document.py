@@ -1,9 +1,15 @@
 """What a report is made of, whatever its format. All strings are plain text: each format escapes them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
+
+
+class Link(NamedTuple):
+    text: str
+    target: str = ""  # nowhere, if it is empty
+    tags: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -13,7 +19,9 @@ class TableCell:
     margin: float | None = None  # half the width of the value's interval
     aside: str = ""  # lighter text after the main one
     remark: str = ""  # a warning about the row
-    link: str = ""
+    links: Sequence[Link] = ()  # on a web page they stand for the text, joined by " + "
+    bold: bool = False
+    mark: str = ""  # a sign after the text, which the table's note explains
 
 
 BLANK = TableCell("")
@@ -24,6 +32,7 @@ class Heading:
     text: str
     level: Literal[2, 3, 4] = 2  # 1 is the document's title
     link: str = ""
+    anchor: str = ""  # by default made from the text
 
 
 @dataclass(frozen=True)
@@ -43,12 +52,28 @@ class Command:
 
 
 @dataclass(frozen=True)
+class Script:
+    """Python."""
+
+    lines: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Links:
+    items: Sequence[Link]  # only a web page shows them
+
+
+@dataclass(frozen=True)
 class Table:
     caption: str
     rows: Sequence[dict[str, TableCell | str]]  # by column name; a column that is blank throughout is left out
     note: str = ""
     minor: Sequence[str] = ()  # the columns that the terminal has no room for
-    score: str = ""  # the column that decides the ranks, which a page also shows as bars
+    score: str = ""  # the column that decides the ranks
+    bars: bool = False  # whether a page draws the score, which it does only where longer is better
+    lead: str = ""  # the answer in a sentence, before the rows
+    name: str = ""  # by which `robench report --table` finds it
+    commands: Sequence[str] = ()  # that remake it
 
     @cached_property
     def columns(self) -> dict[str, list[TableCell]]:
@@ -72,6 +97,7 @@ class Series:
     y: Sequence[float]
     margins: Sequence[float] | None = None
     style: Literal["line", "ceiling", "points"] = "line"
+    names: Sequence[str] = ()  # written beside the points
 
 
 @dataclass(frozen=True)
@@ -81,6 +107,7 @@ class Plot:
     y_label: str
     series: Sequence[Series]
     log_x: bool = False
+    large: bool = False
 
 
 @dataclass(frozen=True)
@@ -88,7 +115,7 @@ class HeatMap:
     caption: str
     rows: Sequence[str]
     columns: Sequence[str]
-    values: Sequence[Sequence[float | None]]  # none below 0
+    values: Sequence[Sequence[float | None]]
 
 
 @dataclass(frozen=True)
@@ -100,14 +127,15 @@ class Folded:
 
 
 Figure = Plot | HeatMap  # drawn on web pages and exported as files; text formats leave them out
-Block = Heading | Paragraph | Bullets | Command | Table | Figure | Folded
+Block = Heading | Paragraph | Bullets | Command | Script | Links | Table | Figure | Folded
 
 
 @dataclass(frozen=True)
 class Document:
     title: str
     blocks: Sequence[Block]
-    home: str = ""  # the address of the page above this one
+    menu: Sequence[Link] = ()  # the main pages of its site, the front page first
+    has_contents: bool = True  # a bar that leads to its headings
 
 
 def unfolded(blocks: Sequence[Block]) -> Iterator[Block]:
@@ -117,6 +145,17 @@ def unfolded(blocks: Sequence[Block]) -> Iterator[Block]:
             yield from unfolded(block.blocks)
         else:
             yield block
+
+
+def with_tables(blocks: Iterable[Block], change: Callable[[Table], Table]) -> list[Block]:
+    return [
+        Folded(block.title, with_tables(block.blocks, change))
+        if isinstance(block, Folded)
+        else change(block)
+        if isinstance(block, Table)
+        else block
+        for block in blocks
+    ]
 
 
 def is_numeric(cells: Sequence[TableCell]) -> bool:

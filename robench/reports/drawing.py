@@ -2,6 +2,7 @@
 
 import io
 import re
+import textwrap
 import warnings
 from itertools import cycle
 from math import ceil
@@ -13,6 +14,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import LogLocator, MaxNLocator
+from matplotlib.transforms import Bbox
 
 from robench.reports.document import Figure, HeatMap, Plot
 from robench.text import printable
@@ -28,7 +30,9 @@ LOOKS: dict[str, dict[str, Any]] = {
     "ceiling": {"linestyle": "--", "drawstyle": "steps-pre"},  # between two points, only the later bound holds
     "points": {"linestyle": "", "markersize": 6},
 }
-HEAT = LinearSegmentedColormap.from_list("heat", ["#fdf6ea", "#f6b66b", "#dd5a35", "#7d1630"])
+HEAT = LinearSegmentedColormap.from_list(  # blue below 0
+    "heat", ["#173f7a", "#3f7fc7", "#a3c6ec", "#fdf6ea", "#f6b66b", "#dd5a35", "#7d1630"]
+)
 STYLE: dict[Any, Any] = {
     **dict.fromkeys(
         ["text.color", "axes.edgecolor", "axes.labelcolor", "xtick.color", "ytick.color", "grid.color"], INK
@@ -52,6 +56,7 @@ WIDTH, AXES_HEIGHT, LETTER, LINE = 4.8, 2.3, 0.072, 0.19
 HEAT_CELL = 0.4, 0.27
 LONGEST_LABEL = 44
 MOST_MARKERS = 15
+LARGE = 1.9  # times the usual width and height
 
 
 def draw(figure: Figure, format: Literal["svg", "pdf"]) -> bytes:
@@ -83,7 +88,9 @@ def _plot(plot: Plot) -> matplotlib.figure.Figure:
     labels = [_label(series.label) for series in plot.series]
     columns = max(1, min(4, int(WIDTH / (0.45 + LETTER * max(map(len, labels), default=0)))))
     legend_height = LINE * ceil(len(labels) / columns) + 0.1
-    canvas, axes = _canvas(WIDTH, AXES_HEIGHT, left=0.65, bottom=0.45 + legend_height)
+    width, height = (size * (LARGE if plot.large else 1) for size in (WIDTH, AXES_HEIGHT))
+    y_label = textwrap.wrap(printable(plot.y_label), int(height / LETTER) - 2)
+    canvas, axes = _canvas(width, height, left=0.55 + 0.16 * len(y_label), bottom=0.45 + legend_height)
     handles = []
     for series, colour, marker in zip(plot.series, cycle(COLOURS), cycle(MARKERS), strict=False):
         look: dict[str, Any] = {
@@ -105,10 +112,31 @@ def _plot(plot: Plot) -> matplotlib.figure.Figure:
     axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 2.5, 5, 10]))
     if all(y >= 0 for series in plot.series for y in series.y):
         axes.set_ylim(bottom=max(axes.get_ylim()[0], -0.02 * axes.get_ylim()[1]))
-    axes.set(xlabel=printable(plot.x_label), ylabel=printable(plot.y_label))
+    axes.set(xlabel=printable(plot.x_label), ylabel="\n".join(y_label))
+    _name_points(axes, plot)
     axes.grid(axis="y")
     canvas.legend(handles, labels, loc="lower center", ncols=columns, frameon=False, columnspacing=1, handlelength=1.6)
     return canvas
+
+
+def _name_points(axes: Axes, plot: Plot) -> None:
+    """Each name takes the nearest free place beside its point."""
+    named = [(name, at) for each in plot.series for name, *at in zip(each.names, each.x, each.y, strict=False)]
+    inch = axes.figure.dpi
+    spots = [axes.transData.transform(at) for _, at in named]
+    taken = [Bbox.from_bounds(x - 4, y - 4, 8, 8) for x, y in spots]
+    for (name, at), (x, y) in zip(named, spots, strict=True):
+        width, height = 0.8 * LETTER * inch * len(label := _label(name)), 0.115 * inch
+        offsets = [(side, row * height) for row in sorted(range(-9, 10), key=abs) for side in (7, -7 - width)]
+        boxes = [Bbox.from_bounds(x + right, y + up - height / 2, width, height) for right, up in offsets]
+        inside = [box for box in boxes if axes.bbox.contains(*box.p0) and axes.bbox.contains(*box.p1)] or boxes
+        taken.append(box := min(inside, key=lambda box: box.count_overlaps(taken)))
+        on_right = box.x0 > x
+        edge = box.x0 if on_right else box.x1, (box.y0 + box.y1) / 2
+        start, level = axes.transData.inverted().transform(edge)
+        if abs(edge[1] - y) > height / 2:
+            axes.plot([at[0], start], [at[1], level], color=INK, linewidth=0.3, scalex=False, scaley=False)
+        axes.text(start, level, label, fontsize=7.5, va="center", ha="left" if on_right else "right")
 
 
 def _heat_map(heat: HeatMap) -> matplotlib.figure.Figure:
@@ -120,12 +148,12 @@ def _heat_map(heat: HeatMap) -> matplotlib.figure.Figure:
     height = max(HEAT_CELL[1] * len(rows), min(AXES_HEIGHT, 2 * HEAT_CELL[1] * len(rows)))
     canvas, axes = _canvas(width, height, left=left, bottom=0.25 if upright else slanted + 0.25)
     values = np.ma.masked_invalid(np.array(heat.values, dtype=float))
-    most = values.filled(0).max() or 1
-    axes.pcolor(values, cmap=HEAT, vmin=0, vmax=most, edgecolors="#ffffff", linewidths=1)
+    most = np.abs(values.filled(0)).max() or 1
+    axes.pcolor(values, cmap=HEAT, vmin=-most, vmax=most, edgecolors="#ffffff", linewidths=1)
     for y, row in enumerate(heat.values):
         for x, value in enumerate(row):
-            colour = INK if value is None else "#ffffff" if value > 0.6 * most else "#111111"
-            text = "n/a" if value is None else f"{value:.3f}"
+            colour = INK if value is None else "#ffffff" if abs(value) > 0.6 * most else "#111111"
+            text = "n/a" if value is None else f"{value:z.3f}"
             axes.text(x + 0.5, y + 0.5, text, color=colour, fontsize=7.5, ha="center", va="center")
     slant: dict[str, Any] = {} if upright else {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
     axes.set_xticks(np.arange(len(columns)) + 0.5, columns, **slant)

@@ -2,15 +2,17 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
 from robench.analysis.sources import distinct_records
+from robench.errors import InputError, suggest
 from robench.files import OutputFolder
 from robench.reports.document import Block, Document, Figure, Heading, Table, TableCell, unfolded
 from robench.reports.latex import to_latex
-from robench.reports.pages import leaderboard
-from robench.reports.spreadsheet import to_csv
+from robench.reports.pages import leaderboard, leaderboard_page
+from robench.reports.spreadsheet import table_to_csv, to_csv
 from robench.reports.text import to_markdown, to_terminal
 from robench.results import Results, rows_of
 from robench.text import slugs
@@ -25,11 +27,27 @@ def render(results: Sequence[Results], format: Format) -> str:
     """The leaderboard of one or more runs. CSV holds the measured values, and JSON both those and the tables."""
     if format == "csv":
         return to_csv(distinct_records(results))
-    document = leaderboard(results)
+    document = leaderboard_page(results) if format == "html" else leaderboard(results)
     if format == "json":
         content = {"rows": list(rows_of(distinct_records(results))), "tables": _tables(document)}
         return json.dumps(content, indent=1) + "\n"
     return render_document(document, format)
+
+
+def render_tables(document: Document, format: Format) -> str:
+    """A document that is nothing but tables. In CSV an empty line parts them."""
+    if format == "csv":
+        return "\n".join(table_to_csv(table) for table in document.blocks if isinstance(table, Table))
+    if format == "json":
+        return json.dumps({"tables": _tables(document)}, indent=1) + "\n"
+    return render_document(document, format)
+
+
+def named_tables(results: Sequence[Results], name: str) -> Document:
+    tables = [(title, block) for title, block in _by_board(leaderboard(results)) if isinstance(block, Table)]
+    if not (chosen := [(title, table) for title, table in tables if name.lower() in table.name]):
+        raise InputError(f"no table is called '{name}'; {suggest(name, [table.name for _, table in tables])}")
+    return Document(name, [replace(table, caption=f"{title}. {table.caption}") for title, table in chosen])
 
 
 def render_document(document: Document, format: DocumentFormat) -> str:
@@ -68,6 +86,7 @@ def _tables(document: Document) -> list[dict[str, Any]]:
         {
             "board": title,
             "caption": table.caption,
+            "lead": table.lead,
             "rows": [dict(zip(table.columns, map(_plain, row), strict=True)) for row in table.cells],
             "notes": list(filter(None, [*table.remarks, table.note])),
         }

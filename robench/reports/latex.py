@@ -22,14 +22,22 @@ ESCAPES = {
     "|": r"\textbar{}",
     "`": r"\textasciigrave{}",
     "±": r"$\pm$",
+    "†": r"\dag{}",
 }
+SMALLER = r"\scriptsize\setlength{\tabcolsep}{3pt}"
+MOST_FLOATING_ROWS = 30  # a longer table breaks across pages
 MOST_COLUMNS = 9  # a table with more is set smaller
 LONGEST_LINE = 40  # a column with longer text wraps
 WRAPPING_WIDTH = 0.6  # the share of the page for all such columns
 
 
 def to_latex(document: Document) -> str:
-    parts = [PREAMBLE, rf"{{\LARGE {_escaped(document.title)}\par}}", *map(_block, unfolded(document.blocks))]
+    """A document of one table has it as a float, ready to be copied into a paper."""
+    match document.blocks:
+        case [Table() as table] if 0 < len(table.cells) <= MOST_FLOATING_ROWS:
+            parts = [PREAMBLE, _float(table)]
+        case blocks:
+            parts = [PREAMBLE, rf"{{\LARGE {_escaped(document.title)}\par}}", *map(_block, unfolded(blocks))]
     return "\n\n".join([*filter(None, parts), r"\end{document}"]) + "\n"
 
 
@@ -40,28 +48,45 @@ def _block(block: Block) -> str:
         case Paragraph(text):
             return _escaped(text)
         case Table() if block.columns:
-            return "\n\n".join(filter(None, [_table(block), *map(_escaped, [*block.remarks, block.note])]))
+            return "\n\n".join(filter(None, [_escaped(block.lead), _table(block), *map(_escaped, _notes(block))]))
     return ""
 
 
+def _notes(table: Table) -> list[str]:
+    return [*(f"{remark}." for remark in table.remarks), table.note]
+
+
+def _float(table: Table) -> str:
+    layout, head, body = _grid(table)
+    caption = _escaped(" ".join([f"{table.caption}.", *_notes(table)]).strip())
+    size = [SMALLER] * (len(table.columns) > MOST_COLUMNS)
+    grid = [rf"\begin{{tabular}}{{{layout}}}", *head, *body, r"\bottomrule", r"\end{tabular}"]
+    return "\n".join([r"\begin{table}", r"\centering", rf"\caption{{{caption}}}", *size, *grid, r"\end{table}"])
+
+
 def _table(table: Table) -> str:
+    layout, head, body = _grid(table)
+    opening = [rf"\begin{{longtable}}[l]{{{layout}}}", rf"\caption{{{_escaped(table.caption)}}}\\"]
+    lines = [*opening, *head, r"\endfirsthead", *head, r"\endhead", *body, r"\bottomrule", r"\end{longtable}"]
+    return "\n".join(["{" + SMALLER, *lines, "}"] if len(table.columns) > MOST_COLUMNS else lines)
+
+
+def _grid(table: Table) -> tuple[str, list[str], list[str]]:
+    """The columns' layout, and the lines of the head and of the body."""
     columns = table.columns
     long = [name for name, cells in columns.items() if any(len(cell.text) > LONGEST_LINE for cell in cells)]
     wrapping = rf">{{\raggedright\arraybackslash}}p{{{WRAPPING_WIDTH / max(2, len(long)):.2f}\linewidth}}"
     layout = "".join(wrapping if name in long else "lr"[is_numeric(cells)] for name, cells in columns.items())
     rows = [list(map(_escaped, columns)), *zip(*(map(_cell, cells) for cells in columns.values()), strict=True)]
     header, *body = (" & ".join(row) + r" \\" for row in rows)
-    opening = [rf"\begin{{longtable}}[l]{{{layout}}}", rf"\caption{{{_escaped(table.caption)}}}\\"]
-    head = [r"\toprule", header, r"\midrule"]
-    lines = [*opening, *head, r"\endfirsthead", *head, r"\endhead", *body, r"\bottomrule", r"\end{longtable}"]
-    if len(columns) > MOST_COLUMNS:
-        lines = [r"{\scriptsize\setlength{\tabcolsep}{3pt}", *lines, "}"]
-    return "\n".join(lines)
+    return layout, [r"\toprule", header, r"\midrule"], body
 
 
 def _cell(cell: TableCell) -> str:
-    text = _escaped(f"{cell.text} {cell.aside}".strip())
-    return f"$-${text[1:]}" if cell.value is not None and text.startswith("-") else text
+    text = _escaped(cell.text)
+    text = f"$-${text[1:]}" if cell.value is not None and text.startswith("-") else text
+    mark = cell.mark and rf"\textsuperscript{{{_escaped(cell.mark)}}}"
+    return ((rf"\textbf{{{text}}}" if cell.bold else text) + f"{mark} {_escaped(cell.aside)}").strip()
 
 
 def _escaped(text: str) -> str:

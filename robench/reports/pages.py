@@ -1,7 +1,9 @@
 """A board as the blocks of a document."""
 
+import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import PurePath
 
 from robench.analysis.boards import Board, Key, merge
@@ -9,6 +11,7 @@ from robench.analysis.names import metric_name
 from robench.analysis.sources import spelled
 from robench.analysis.victims import Victim, victims
 from robench.reports import plots, rankings, sweeps
+from robench.reports.across import attacks_across
 from robench.reports.cells import (
     Row,
     accuracy_metrics,
@@ -21,15 +24,26 @@ from robench.reports.cells import (
 )
 from robench.reports.certificates import certificate_blocks
 from robench.reports.detectors import detector_tables
-from robench.reports.document import Block, Bullets, Command, Document, Figure, Folded, Heading, Paragraph, Table
+from robench.reports.document import (
+    Block,
+    Bullets,
+    Command,
+    Document,
+    Figure,
+    Folded,
+    Heading,
+    Paragraph,
+    Table,
+    with_tables,
+)
+from robench.reports.methods import linked, methods_on
 from robench.reports.prices import price_blocks
-from robench.reports.published import Published, published_blocks
 from robench.results import KINDS, NONE, Results
+from robench.text import file_name, slugs
 
 READING = (
     "Figures are means over seeds, and ± is half of the 95% t interval. Changes are paired by seed with the undefended "
-    "clean run. Entries that the paired intervals cannot separate share a rank, marked =. Beats counts the "
-    "entries that the intervals do show to be worse."
+    "clean run. A rank is one more than the number of entries that clearly beat it, and = marks a shared one."
 )
 ONE_SEED = "With one seed there are no intervals, and a rank is only the order of the values."
 LIKES = "A model that only ranks takes every rating for a like, even the lowest."
@@ -43,7 +57,38 @@ def leaderboard(results: Sequence[Results]) -> Document:
     return Document(listed(dict.fromkeys(run.suite for run in results)), blocks)
 
 
-def board_blocks(board: Board, published: Sequence[Published] = ()) -> Iterator[Block]:
+def leaderboard_page(results: Sequence[Results]) -> Document:
+    """For a web page, where the name of a method leads to what it is."""
+    document, methods = leaderboard(results), methods_on(merge(results))
+    cards = [
+        block
+        for method in sorted(set(methods.values()))
+        for block in (Heading(f"The {method.kind} {method.name}", 4, anchor=method.slug), *method.blocks())
+    ]
+    blocks = linked(document.blocks, methods, lambda method: f"#{method.slug}")
+    return replace(document, blocks=[*blocks, Folded("The methods", cards)])
+
+
+def remade(board: Board, blocks: Iterable[Block]) -> list[Block]:
+    """With the commands that remake each table."""
+    runs = {run.command: shlex.quote(f"results/{file_name(run.suite)}") for run in board.runs}
+
+    def change(table: Table) -> Table:
+        (name,) = slugs([f"{board.dataset} {table.caption}"])
+        return replace(
+            table,
+            name=name,
+            commands=table.commands or [*runs, f"robench report {' '.join(runs.values())} --table {name}"],
+        )
+
+    return with_tables(blocks, change)
+
+
+def board_blocks(board: Board) -> list[Block]:
+    return remade(board, _board_blocks(board))
+
+
+def _board_blocks(board: Board) -> Iterator[Block]:
     yield Paragraph(f"{data_summary(board)} {threat_summary(board)} {_likes(board)}".strip())
     if not board.prices:  # their table says how to read it
         yield Paragraph(READING if len(board.seeds) > 1 else ONE_SEED)
@@ -55,7 +100,8 @@ def board_blocks(board: Board, published: Sequence[Published] = ()) -> Iterator[
     studied = victims(board)
     yield from _section("The price of an attack", price_blocks(board))
     yield from _section(
-        "Recommenders", [*rankings.recommender_tables(board, studied), *plots.recommender_heat_map(studied)]
+        "Recommenders",
+        [*rankings.recommender_tables(board, studied), *attacks_across(studied), *plots.recommender_heat_map(studied)],
     )
     for victim in studied:
         yield from _section(victim.name, _victim_blocks(victim))
@@ -63,7 +109,6 @@ def board_blocks(board: Board, published: Sequence[Published] = ()) -> Iterator[
     yield from _section("Detectors", detector_tables(board))
     yield from _section("Tuning", _tuning(board))
     yield from _section("Failed and skipped", _unfinished(board))
-    yield from _section("Beside the papers", published_blocks(board, published))
     yield Heading("Reproduce", 3)
     yield from map(Command, dict.fromkeys(run.command for run in board.runs))
     if board.cells:

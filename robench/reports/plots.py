@@ -6,10 +6,10 @@ from statistics import fmean
 
 from robench.analysis.boards import Key
 from robench.analysis.comparisons import Comparison, Outcomes, comparisons, conditions_at, mean_score
-from robench.analysis.names import metric_name
+from robench.analysis.names import cost_name, metric_name
 from robench.analysis.statistics import estimate
 from robench.analysis.victims import Victim, marked, undefended
-from robench.reports.cells import counted, scope
+from robench.reports.cells import accuracy_metrics, counted, scope
 from robench.reports.document import HeatMap, Plot, Series
 from robench.reports.sweeps import DISTANCE
 from robench.results import NONE
@@ -22,7 +22,7 @@ def recommender_heat_map(victims: Sequence[Victim]) -> Iterator[HeatMap]:
     }
     for comparison in comparisons(entries)[:1]:
         caption = f"Change in {metric_name(victims[0].metric)} by attack and recommender"
-        yield from _heat_map(caption, comparison, entries, names)
+        yield from _heat_map(caption, comparison, {victim.name: victim.shifts for victim in victims}, names)
 
 
 def defense_heat_map(victim: Victim, comparison: Comparison[str]) -> Iterator[HeatMap]:
@@ -31,15 +31,18 @@ def defense_heat_map(victim: Victim, comparison: Comparison[str]) -> Iterator[He
 
 
 def trade_off(victim: Victim, comparison: Comparison[str]) -> Iterator[Plot]:
-    series = []
+    """In the first measure of accuracy that all the defenses have."""
+    series, seeds, metrics = [], comparison.seeds, accuracy_metrics(victim.board)
+    shared = (each for each in metrics if all(victim.accuracy_costs(name, each, seeds) for name in comparison.scores))
+    metric = next(shared, metrics[-1])
     for defense in comparison.scores:
-        if costs := victim.accuracy_costs(defense, comparison.seeds):
+        if costs := victim.accuracy_costs(defense, metric, seeds):
             worst = estimate(comparison.worst(defense))
             cost = 100 * fmean(costs)
             series.append(Series(victim.marked(defense), [cost], [worst.mean], [worst.margin or 0], "points"))
     if series:
         caption = f"Robustness of {victim.name} against accuracy{scope(comparison)}; lower left is better"
-        yield Plot(caption, "Accuracy lost on clean data, %", DISTANCE, series)
+        yield Plot(caption, f"{cost_name(metric)} on clean data, %", DISTANCE, series)
 
 
 def anomaly_plots(victim: Victim) -> Iterator[Plot]:

@@ -11,7 +11,7 @@ from robench.analysis.names import metric_name
 from robench.analysis.victims import accuracy_metric
 from robench.reports import cells
 from robench.reports.cells import Row, described, listed, measured, number
-from robench.reports.document import Block, Folded, Table, TableCell
+from robench.reports.document import Block, Link, Table, TableCell
 from robench.results import NONE
 
 
@@ -43,7 +43,8 @@ def published_blocks(board: Board, figures: Sequence[Published]) -> Iterator[Blo
         common = {name: rows[0][name] for name in ("Metric", "Recommender") if len({row[name] for row in rows}) == 1}
         rows = [{name: cell for name, cell in row.items() if name not in common} for row in rows]
         note = "The paper has its own split, targets and code."
-        yield Folded(source, [Table(listed([source, *common.values()]), rows, note)])
+        commands = [*dict.fromkeys(run.command for run in board.runs), "robench leaderboard build"]
+        yield Table(listed([source, *common.values()]), rows, note, commands=commands)
 
 
 def accuracy_table(boards: dict[str, Board], figures: Sequence[Published]) -> Iterator[Table]:
@@ -54,7 +55,7 @@ def accuracy_table(boards: dict[str, Board], figures: Sequence[Published]) -> It
         for link, values in [(link, values) for link, values in found if values][:1]:
             rows.append(
                 {
-                    "Data set": TableCell(boards[link].title, link=link),
+                    "Data set": TableCell(boards[link].title, links=[Link(boards[link].title, link)]),
                     "Recommender": figure.recommender,
                     "Metric": metric_name(figure.metric),
                     "Published": number([figure.value], ".4f"),

@@ -1,22 +1,23 @@
 """The rankings of recommenders, attacks and defenses."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from statistics import fmean
 
 from robench.analysis.boards import Board, Key
 from robench.analysis.comparisons import Comparison, Outcomes, comparisons, conditions_at, mean_score
-from robench.analysis.names import metric_name
+from robench.analysis.names import cost_name, metric_name
 from robench.analysis.victims import Victim, accuracy_metric, undefended
 from robench.reports.cells import (
-    BEATS,
+    BEATEN,
     RANK,
+    Ranking,
     Row,
     accuracy_metrics,
     measured,
     number,
     scope,
     sentence,
-    standings,
     style_of,
     unranked,
 )
@@ -25,27 +26,32 @@ from robench.results import NONE
 
 AUC = "detection_auc"
 WORST = "Worst case"
+APART = ", for those that the table before could not compare"
 
 
 def recommender_tables(board: Board, victims: Sequence[Victim]) -> Iterator[Table]:
     by_name = {victim.name: victim for victim in victims}
     entries = undefended(victims)
-    for comparison in comparisons(entries):
+    for at, comparison in enumerate(comparisons(entries)):
         flags = {name: by_name[name].flag for name in comparison.scores if by_name[name].flag}
         samples = {name: comparison.worst(name) for name in comparison.scores}
+        ranking = Ranking.of(samples, flags | comparison.problems, lower_is_better=True)
+        remarks = {
+            name: _joined(_remark(comparison, entries, name, flags), by_name[name].caveat)
+            for name in entries
+            if name in ranking.order
+        }
         rows = [
-            {
-                RANK: rank,
-                "Recommender": TableCell(
-                    name, remark=_joined(_remark(comparison, entries, name, flags), by_name[name].caveat)
-                ),
-            }
-            | _worst_case(comparison, name, beats)
+            {RANK: ranking.rank(name), "Recommender": TableCell(name, remark=remarks[name])}
+            | _worst_case(comparison, name)
             | _clean_accuracy(by_name[name], comparison.seeds)
-            for name, (rank, beats) in standings(samples, flags | comparison.problems, lower_is_better=True).items()
+            | {BEATEN: ranking.beaten_by(name)}
+            for name in ranking.order
         ]
-        caption = f"Undefended recommenders by the worst change in {metric_name(victims[0].metric)}{scope(comparison)}"
-        yield Table(caption, rows, _faced(comparison, entries), minor=["Baseline"], score=WORST)
+        caption = f"Undefended recommenders by the worst change in {metric_name(victims[0].metric)}"
+        lead = ranking.lead("moves least", len(comparison.seeds))
+        note = _faced(comparison, entries)
+        yield Table(caption + scope(comparison) + APART * bool(at), rows, note, ["Baseline", BEATEN], WORST, lead=lead)
     others: list[Row] = [
         {"Recommender": TableCell(name, remark=f"flagged: {victim.flag}" if victim.flag else victim.caveat)}
         | measured(board, victim.clean, board.metrics("target_hr"), list(board.cells[victim.clean]))
@@ -68,20 +74,22 @@ def attack_table(victim: Victim, comparison: Comparison[str]) -> Table:
         return row | measured(board, key, [AUC], seeds, interval=False)
 
     rows: list[Row] = []
-    for attack, (rank, beats) in standings(samples, barred).items():
+    for attack in (ranking := Ranking.of(samples, barred)).order:
         key = Key(victim.name, attack, budget=comparison.budget)
         notes = sorted({record.note for record in board.cells.get(key, {}).values()} - {""})
-        row: Row = {RANK: rank, "Attack": TableCell(attack, remark=unranked(barred.get(attack, "")))}
+        row: Row = {RANK: ranking.rank(attack), "Attack": TableCell(attack, remark=unranked(barred.get(attack, "")))}
         row[victim.effect] = number(samples.get(attack, []), "+.3f")
-        rows.append(row | {BEATS: beats} | outcome(key) | {"Note": ", ".join(notes)})
+        rows.append(row | outcome(key) | {"Note": "; ".join(notes), BEATEN: ranking.beaten_by(attack)})
     rows.append({"Attack": NONE} | outcome(victim.clean))
     caption = f"Attacks on {victim.name} by {victim.effect.lower()} in {metric_name(victim.metric)}{scope(comparison)}"
     return Table(
-        caption,
+        caption + APART * (comparison is not victim.attack_comparisons[0]),
         rows,
         _cautioned(victim, _elsewhere(comparison, victim.attacks)),
-        minor=_spare(victim),
+        minor=[BEATEN, *_spare(victim)],
         score=victim.effect,
+        bars=True,
+        lead=ranking.lead("is the strongest attack", len(seeds)),
     )
 
 
@@ -92,28 +100,34 @@ def defense_table(victim: Victim, comparison: Comparison[str]) -> Table:
     if victim.flag:
         flags = dict.fromkeys(samples, "")  # said once, above the tables
     rows: list[Row] = []
-    for defense, (rank, beats) in standings(samples, flags | comparison.problems, lower_is_better=True).items():
+    for defense in (ranking := Ranking.of(samples, flags | comparison.problems, lower_is_better=True)).order:
         clean = Key(victim.name, defense=defense)
         row: Row = {
-            RANK: rank,
+            RANK: ranking.rank(defense),
             "Defense": TableCell(defense, remark=_remark(comparison, victim.defenses, defense, flags)),
         }
-        row |= _worst_case(comparison, defense, beats)
+        row |= _worst_case(comparison, defense)
         row["Clean shift"] = BLANK if defense == NONE else number(victim.changes(clean, victim.metric, seeds), "+.3f")
-        row["Accuracy cost"] = BLANK if defense == NONE else number(victim.accuracy_costs(defense, seeds), "+.1%")
-        row |= measured(board, clean, accuracy_metrics(board), seeds, interval=False)
+        for metric in accuracy_metrics(board):
+            costs = [] if defense == NONE else victim.accuracy_costs(defense, metric, seeds)
+            row |= {cost_name(metric): number(costs, "+.1%")} | measured(board, clean, [metric], seeds, interval=False)
         if defense in samples:
             attacked = clean._replace(attack=comparison.worst_condition(defense), budget=comparison.budget)
             row |= measured(board, attacked, [AUC], seeds, interval=False)
-        rows.append(row)
+        rows.append(row | {BEATEN: ranking.beaten_by(defense)})
     caption = f"Defenses of {victim.name} by the worst distance from its clean {metric_name(victim.metric)}"
     return Table(
-        caption + scope(comparison),
+        caption + scope(comparison) + APART * (comparison is not victim.defense_comparisons[0]),
         rows,
         _cautioned(victim, _faced(comparison, victim.defenses)),
-        minor=[BEATS, *_spare(victim)],
+        minor=[BEATEN, *_spare(victim)],
         score=WORST,
+        lead=replace(ranking, name=_as_defense).lead("keeps closest to the clean run", len(seeds)),
     )
+
+
+def _as_defense(name: str) -> str:
+    return "the undefended model" if name == NONE else name
 
 
 def _joined(*remarks: str) -> str:
@@ -127,13 +141,15 @@ def _cautioned(victim: Victim, note: str) -> str:
 def _spare(victim: Victim) -> list[str]:
     """The measures of accuracy other than the one that the recommender is judged by."""
     own = accuracy_metric(victim.board, victim.clean)
-    return [metric_name(metric) for metric in accuracy_metrics(victim.board) if metric != own]
+    return [
+        name(metric) for metric in accuracy_metrics(victim.board) if metric != own for name in (metric_name, cost_name)
+    ]
 
 
-def _worst_case(comparison: Comparison[str], entry: str, beats: TableCell) -> Row:
+def _worst_case(comparison: Comparison[str], entry: str) -> Row:
     if entry not in comparison.scores:
-        return {WORST: BLANK, BEATS: BLANK, "Under": BLANK}
-    return {WORST: number(comparison.worst(entry)), BEATS: beats, "Under": comparison.worst_condition(entry)}
+        return {WORST: BLANK, "Under": BLANK}
+    return {WORST: number(comparison.worst(entry)), "Under": comparison.worst_condition(entry)}
 
 
 def _clean_accuracy(victim: Victim, seeds: Sequence[int]) -> Row:

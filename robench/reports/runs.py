@@ -4,8 +4,7 @@ import re
 from hashlib import sha256
 from pathlib import Path
 
-from robench.reports.formats import render, render_document
-from robench.reports.pages import leaderboard
+from robench.reports.formats import render
 from robench.results import Results
 
 FILES = ("results.csv", "leaderboard.md", "index.html")
@@ -16,9 +15,8 @@ def run_files(results: Results, folder: Path) -> dict[str, bytes]:
     """Drawing is slow, so the page ends in a digest that shows when the folder's files are up to date."""
     *tables, page = (path.read_bytes() if (path := folder / name).is_file() else b"" for name in FILES)
     if page != _stamped(page.rpartition(STAMP)[0], tables, results):
-        document = leaderboard([results])
-        tables = [render([results], "csv").encode(), render_document(document, "md").encode()]
-        page = _stamped(render_document(document, "html").encode(), tables, results)
+        tables = [render([results], "csv").encode(), render([results], "md").encode()]
+        page = _stamped(render([results], "html").encode(), tables, results)
     return dict(zip(FILES, [*tables, page], strict=True))
 
 

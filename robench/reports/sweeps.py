@@ -5,7 +5,7 @@ from itertools import combinations
 from statistics import fmean
 
 from robench.analysis.boards import Budget, Key
-from robench.analysis.comparisons import Comparison, Outcomes, at_budget, comparisons
+from robench.analysis.comparisons import Comparison, Outcomes, at_budget, widest_comparison
 from robench.analysis.names import metric_name
 from robench.analysis.sources import differing, identity
 from robench.analysis.statistics import Entrant, estimate, places
@@ -72,7 +72,8 @@ def by_tau(victim: Victim) -> Iterator[Block]:
         for (defense, tau), outcomes in victim.distances.items()
         if defense in swept
     }
-    for comparison in comparisons(entries)[:1]:
+    if entries:
+        comparison = widest_comparison(entries)
         taus = sorted({tau for _, tau in entries})
         defenses = list(dict.fromkeys(defense for defense, _ in entries))
         rows: list[Row] = [
@@ -102,15 +103,15 @@ def parameter_plots(victim: Victim) -> Iterator[Plot]:
             family |= {value: name for value, name in values if isinstance(value, int | float)}
     for (label, parameter, _), names in families.items():
         if len(names) >= FEWEST_POINTS:
-            comparison = comparisons({name: victim.defenses[name] for name in names.values()})[0]
+            comparison = widest_comparison({name: victim.defenses[name] for name in names.values()})
             caption = f"Worst case of {victim.name} with {label} against {parameter}{scope(comparison)}"
             yield Plot(caption, parameter, DISTANCE, [_curve(label, comparison, names)])
 
 
 def _by_budget(entries: Mapping[str, Outcomes]) -> dict[Budget, Comparison[str]]:
-    """The largest comparison at each budget, if there are several."""
+    """The widest comparison at each budget, if there are several."""
     budgets = sorted({observation.budget for outcomes in entries.values() for observation in outcomes})
-    return {budget: comparisons(at_budget(entries, budget), NONE)[0] for budget in budgets if len(budgets) > 1}
+    return {budget: widest_comparison(at_budget(entries, budget)) for budget in budgets if len(budgets) > 1}
 
 
 def _in_order(entries: Iterable[str], comparison: Comparison[str], *, lower_is_better: bool) -> list[str]:

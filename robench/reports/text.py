@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from tabulate import tabulate
 
@@ -13,6 +13,7 @@ from robench.reports.document import (
     Document,
     Heading,
     Paragraph,
+    Script,
     Table,
     TableCell,
     is_numeric,
@@ -44,11 +45,14 @@ def _terminal_block(block: Block) -> str:
             return "\n".join(_wrapped(item, "- ") for item in items)
         case Command(text):
             return f"  {printable(text)}"
+        case Script(lines):
+            return "\n".join(f"  {printable(line)}".rstrip() for line in lines)
         case Table():
             columns = {name: cells for name, cells in block.columns.items() if name not in block.minor}
             remarks = [_wrapped(remark, "! ") for remark in block.remarks]
             parts = [
                 _wrapped(block.caption),
+                _wrapped(block.lead),
                 _grid(columns, "simple", printable, WIDTH),
                 *remarks,
                 _wrapped(block.note),
@@ -66,14 +70,21 @@ def _markdown_block(block: Block) -> str:
         case Bullets(items):
             return "\n".join(f"- {_escaped_line(item)}" for item in items)
         case Command(text):
-            fence = "```" + "`" * text.count("`")
-            return f"{fence}sh\n{printable(text)}\n{fence}"
+            return _fenced([text], "sh")
+        case Script(lines):
+            return _fenced(lines, "python")
         case Table():
             caption = block.caption and f"**{_escaped(block.caption)}**"
             remarks = _markdown_block(Bullets(block.remarks))
-            parts = [caption, _grid(block.columns, "pipe", _escaped), remarks, _escaped_line(block.note)]
+            grid = _grid(block.columns, "pipe", _escaped)
+            parts = [caption, _escaped_line(block.lead), grid, remarks, _escaped_line(block.note)]
             return "\n\n".join(filter(None, parts))
     return ""
+
+
+def _fenced(lines: Sequence[str], language: str) -> str:
+    fence = "```" + "`" * "".join(lines).count("`")
+    return "\n".join([fence + language, *map(printable, lines), fence])
 
 
 def _grid(
@@ -81,7 +92,12 @@ def _grid(
 ) -> str:
     if not columns:
         return ""
-    texts = {name: [escape(f"{cell.text} {cell.aside}".strip()) for cell in cells] for name, cells in columns.items()}
+
+    def text(cell: TableCell) -> str:
+        stress = "**" * (cell.bold and style == "pipe")
+        return f"{stress}{escape(cell.text)}{stress}{escape(f'{cell.mark} {cell.aside}')}".strip()
+
+    texts = {name: list(map(text, cells)) for name, cells in columns.items()}
     words = [name for name, cells in columns.items() if not is_numeric(cells)]
     if width:
         texts = _fitted(texts, words, width)

@@ -9,7 +9,14 @@ import psutil
 
 from robench.registry import built_in_packages
 
-PRESENTATION = ("analysis", "audit", "cli", "reports")  # the parts of the core that cannot change a number
+PRESENTATION = (
+    "analysis",
+    "audit",
+    "cli",
+    "reports",
+    "scan",
+    "submission.py",
+)  # the parts of the core that cannot change a number
 LIBRARIES = ("duckdb", "numba", "numpy", "scipy", "torch")
 
 

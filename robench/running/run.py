@@ -30,10 +30,17 @@ MAX_JOBS = 1024
 
 
 class Run:
-    """A suite, checked against its data and ready to start. Its work is stored under ``folder``."""
+    """A suite, checked against its data and ready to start. Its work is stored in ``store``, or under ``folder``."""
 
     def __init__(
-        self, suite: Suite, folder: Path, *, device: str = "auto", jobs: int | None = None, scheduler: str | None = None
+        self,
+        suite: Suite,
+        folder: Path,
+        *,
+        device: str = "auto",
+        jobs: int | None = None,
+        scheduler: str | None = None,
+        store: Path | None = None,
     ) -> None:
         if jobs is not None and (scheduler or not 1 <= jobs <= MAX_JOBS):
             raise InputError("give jobs or a scheduler, not both" if scheduler else f"jobs must be 1 to {MAX_JOBS}")
@@ -41,7 +48,7 @@ class Run:
         if not scheduler:
             cards_for(self.device)
         self.failures: set[str] = set()  # the reasons, once work has been done
-        self.store = Store(folder.absolute() / STORE)
+        self.store = Store((store or folder / STORE).expanduser().absolute())
         self.plan = make_plan(suite, self.store)
 
     def compute(self, cells: Sequence[Cell] | None = None, *, progress: bool = True) -> Results:

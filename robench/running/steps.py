@@ -49,18 +49,21 @@ class Bench:
         (outcome,) = yield [task]
         return task.read(outcome, aim)
 
-    def attacked(self, subject: System | Detector, attack: Choice[Attack], aim: Aim) -> Steps[Outcome]:
+    def attacked(
+        self, subject: System | Detector, attack: Choice[Attack], aim: Aim, shortcut: str = ""
+    ) -> Steps[Outcome]:
         victim, defense = subject if isinstance(subject, System) else (None, None)
         with attack.called():
             known = attack.value.told_of(victim, defense, self.scenario.dataset.ratings)
-        craft = Craft(self.scenario, self.code, attack.value, aim, known)
+        craft = Craft(self.scenario, self.code, attack.value, aim, known, shortcut)
         (crafted,) = yield [craft]
         if crafted.status != "ok":
             return crafted
         task = Evaluate(self.scenario, self.code, subject, (aim,), craft, crafted.facts["digest"])
         (outcome,) = yield [task]
         outcome = task.read(outcome, aim)
-        return outcome.model_copy(update={"facts": outcome.facts | {"note": crafted.facts["note"]}})
+        told = {name: crafted.facts[name] for name in ("note", "shortcut")}
+        return outcome.model_copy(update={"facts": outcome.facts | told})
 
     def for_tuning(self, seed: int) -> "Bench":
         return replace(self, scenario=replace(self.scenario, seed=seed, tuning=True))

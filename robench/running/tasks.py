@@ -98,26 +98,36 @@ class Craft(Task):
     attack: Attack
     aim: Aim
     known: Known
+    shortcut: str = ""
 
     @property
     def step_elements(self) -> int:
-        return self.attack.step_elements(self.scenario.dataset.ratings)
+        """An attack that knows a system fits it."""
+        ratings, (victim, defense, _) = self.scenario.dataset.ratings, self.known
+        return max(self.attack.step_elements(ratings), System(victim, defense).step_elements(ratings) if victim else 0)
 
     def inputs(self) -> list[object]:
         threat = self.aim.threat
         budget = threat.n_fakes(self.scenario.dataset.ratings.n_users), threat.profile_size
         targeting = threat.goal != "degrade" and self.aim.targeting
-        return [self.attack, self.known, budget, threat.goal, targeting, self.known.defense and threat.tau]
+        return [
+            self.attack,
+            self.known,
+            budget,
+            threat.goal,
+            targeting,
+            self.known.defense and threat.tau,
+            self.shortcut,
+        ]
 
     def compute(self, scenario: Scenario, needed: list[Outcome]) -> Outcome:
-        profiles = scenario.craft_knowing(self.attack, self.aim.threat, self.known, self.aim.target_set)
+        profiles = scenario.craft_knowing(self.attack, self.aim.threat, self.known, self.aim.target_set, self.shortcut)
         arrays = {name: array for name, array in vars(profiles).items() if isinstance(array, np.ndarray)}
         digest = hashlib.sha256(repr((profiles.items.shape, profiles.ordered)).encode())
         for array in arrays.values():
             digest.update(array.tobytes())
-        return Outcome(
-            facts={"note": profiles.note, "ordered": profiles.ordered, "digest": digest.hexdigest()}, arrays=arrays
-        )
+        facts = {"note": profiles.note, "ordered": profiles.ordered, "shortcut": profiles.shortcut}
+        return Outcome(facts=facts | {"digest": digest.hexdigest()}, arrays=arrays)
 
 
 @dataclass(frozen=True, eq=False)
@@ -240,7 +250,8 @@ def _certified(curve: Curve, task: Certify | CertifySystem, scenario: Scenario) 
 
 
 def profiles_in(crafted: Outcome) -> Profiles:
-    return Profiles(note=crafted.facts["note"], ordered=crafted.facts["ordered"], **crafted.arrays)
+    arrays, facts = crafted.arrays, crafted.facts
+    return Profiles(arrays["items"], arrays["values"], facts["note"], facts["ordered"], arrays.get("times"))
 
 
 def _outcome(votes: Votes) -> Outcome:

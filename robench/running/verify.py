@@ -10,6 +10,7 @@ from typing import Any
 from robench.errors import InputError
 from robench.results import KINDS, NONE, Record, Results
 from robench.running.run import Run
+from robench.suites.methods import entry_for
 from robench.suites.suite import load_suite
 
 
@@ -36,13 +37,21 @@ def sample_records(
 
 
 def verify(
-    results: Results, records: list[Record], tolerance: float, device: str, jobs: int | None
+    results: Results, records: list[Record], tolerance: float, device: str, jobs: int | None, suite: Path | None = None
 ) -> Iterator[Verdict]:
-    """Compute these records from scratch, each under the settings that it carries."""
+    """Compute these records from scratch, each under the settings that it carries.
+
+    ``suite`` is the file that made them, which says where any local methods are.
+    """
     with TemporaryDirectory() as scratch:
         for record in records:
             try:
-                run = Run(load_suite(_suite_of(results, record)), Path(scratch), device=device, jobs=jobs)
+                run = Run(
+                    load_suite(_with_local_methods(_suite_of(results, record), suite)),
+                    Path(scratch),
+                    device=device,
+                    jobs=jobs,
+                )
             except InputError as error:
                 yield Verdict(results.suite, record, f"cannot be rerun: {error}")
                 continue
@@ -77,6 +86,14 @@ def _suite_of(results: Results, record: Record) -> dict[str, Any]:
         "cutoffs": results.settings["cutoffs"],
         "seeds": [record.seed],
     }
+
+
+def _with_local_methods(content: dict[str, Any], suite: Path | None) -> dict[str, Any]:
+    for kind, choices in load_suite(suite).methods().items() if suite else ():
+        located = {choice.name: entry_for(kind, type(choice.value), Path()) for choice in choices}
+        for entry in content.get(f"{kind}s", []):
+            entry["name"] = located.get(entry["name"], entry["name"])
+    return content
 
 
 def _is_like(planned: Record, record: Record) -> bool:

@@ -24,7 +24,7 @@ def scan_report(scan: Scan, title: str) -> Document:
     return Document(f"Scan of {title}", [*verdict(scan), *details(scan), how_read(scan)])
 
 
-def verdict(scan: Scan) -> Iterator[Block]:
+def verdict(scan: Scan, shown: int = SHOWN_CAMPAIGNS) -> Iterator[Block]:
     ratings = scan.dataset.ratings
     yield from (Paragraph(f"Note: {assumption}.", warning=True) for assumption in assumptions(scan.dataset))
     untimed = " The log has no times, so bursts could not be looked for." * (not has_times(ratings))
@@ -35,8 +35,8 @@ def verdict(scan: Scan) -> Iterator[Block]:
         f"The scan found {counted(len(scan.campaigns), 'suspected campaign')}, with {scan.flagged.sum():,} of the "
         f"{counted(ratings.n_users, 'account')}. {CAUTION}{untimed}"
     )
-    yield Bullets([f"{reason(scan, campaign)}." for campaign in scan.campaigns[:SHOWN_CAMPAIGNS]])
-    if (more := len(scan.campaigns) - SHOWN_CAMPAIGNS) > 0:
+    yield Bullets([f"{reason(scan, campaign)}." for campaign in scan.campaigns[:shown]])
+    if (more := len(scan.campaigns) - shown) > 0:
         yield Paragraph(f"The other {more:,} are in accounts.csv and items.csv.")
 
 

@@ -18,7 +18,7 @@ from robench.contracts.source import DataSource
 from robench.data.dataset import Dataset
 from robench.errors import InputError
 from robench.results import NONE
-from robench.suites.local import beside, class_in_file
+from robench.suites.local import beside, class_in_file, origins
 from robench.suites.source import Location, plain_key
 from robench.suites.sweeps import Variant, as_list, known_keys, sweep, validated
 
@@ -81,7 +81,7 @@ def _variants(kind: str, entry: object, place: Location) -> list[Choice[Any]]:
         name, variants = "data", [Variant(_in_memory(source, parameters, place), {}, {})]
     else:
         with place.blamed():
-            name, model = _resolve(kind, source, place.folder)
+            name, model = resolve(kind, source, place.folder)
         preset = {key: getattr(source, key) for key in source.model_fields_set} if isinstance(source, Method) else {}
         given = known_keys(parameters, model.model_fields, place)
         tuned = _tuned(kind, known_keys(own.get("tune"), model.model_fields, place / "tune"), given, place / "tune")
@@ -117,7 +117,7 @@ def _with_local_parts(model: type[Method], key: str, value: Any, folder: Path) -
     optional = [mark for each in get_args(field.annotation) for mark in get_args(each)]
     part = next((mark for mark in (*field.metadata, *optional) if isinstance(mark, ByName)), None)
     if part and isinstance(value, str):
-        return _resolve(part.kind, value, folder)[1]
+        return resolve(part.kind, value, folder)[1]
     if part and isinstance(value, Mapping):
         return {
             name: _with_local_parts(model, key, each, folder) if name in ("name", "sweep") else each
@@ -128,7 +128,7 @@ def _with_local_parts(model: type[Method], key: str, value: Any, folder: Path) -
     )
 
 
-def _resolve(kind: str, source: object, folder: Path) -> tuple[str, type[Method]]:
+def resolve(kind: str, source: object, folder: Path) -> tuple[str, type[Method]]:
     if not isinstance(source, str | type | Method):
         raise InputError(f"expected the name of a {kind}, but it is {source!r:.60}")
     if isinstance(source, str):
@@ -138,6 +138,12 @@ def _resolve(kind: str, source: object, folder: Path) -> tuple[str, type[Method]
         source = class_in_file(folder / Path(local[1]).expanduser(), local[2])
     model = registry.checked_class(kind, type(source) if isinstance(source, Method) else source)
     return registry.name_of(model), model
+
+
+def entry_for(kind: str, source: object, folder: Path) -> str:
+    """The same method as a suite in any folder can name it."""
+    name, model = resolve(kind, source, folder)
+    return f"{origins[model].path}:{model.__name__}" if model in origins else name
 
 
 def _in_memory(data: object, options: dict[str, Any], place: Location) -> InMemory:

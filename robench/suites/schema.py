@@ -16,15 +16,20 @@ LOCAL_FILE = {"type": "string", "pattern": r"\.py:\w+$", "description": "A class
 
 def manual_of(offer: registry.Offer) -> str:
     model = offer.load()
-    rows = [
-        (key, "required" if field.is_required() else json.dumps(field.default, default=str), _description(model, key))
-        for key, field in model.model_fields.items()
-    ]
+    rows = parameters_of(model)
     table = "It has no parameters."
     if rows:
         table = tabulate(rows, ("parameter", "default", "meaning"), maxcolwidths=[None, 24, 76], disable_numparse=True)
     title = f"{offer.entry.name} ({offer.kind}, from {offer.plugin}): {offer.entry.summary}"
     return "\n\n".join(filter(None, [title, inspect.cleandoc(model.__doc__ or ""), table]))
+
+
+def parameters_of(model: type[BaseModel]) -> list[tuple[str, str, str]]:
+    """Each one's name, default and meaning."""
+    return [
+        (key, "required" if field.is_required() else json.dumps(field.default, default=str), _description(model, key))
+        for key, field in model.model_fields.items()
+    ]
 
 
 def suite_schema() -> Schema:

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from robench.errors import InputError, suggest
 
+STANDARD = "standard-v1"  # the protocol of the leaderboard's main tables
+
 
 def shipped_suites() -> dict[str, Path]:
     return {path.stem: path for path in sorted(Path(str(files("robench_suites"))).glob("*.yaml"))}

@@ -145,6 +145,11 @@ class Objective(nn.Module):
 
     learning_rate = 0.01
 
+    @property
+    def is_idle(self) -> bool:
+        """Whether it is the plain loss for the coming epoch, which some recommenders train on much faster."""
+        return type(self) is Objective
+
     def forward(self, network: Network, batch: Examples) -> Tensor:
         return network(batch).mean() + network.penalty()
 

@@ -64,6 +64,10 @@ class GradientRecommender(Recommender):
         """The share of the step size used at this point of training. Ending near 0 removes the noise of the end."""
         return min(1.0, 2 * (1 - progress))
 
+    def plain_epoch(self, network: Network, rate: float) -> bool:
+        """Train an epoch on the plain loss at this share of the step size, if there is a quicker way than batches."""
+        return False
+
     def step_elements(self, ratings: Ratings) -> int:
         examples = min(self.batch_size or len(ratings), len(ratings))
         return getattr(self, "dim", USUAL_DIM) * (examples + sum(ratings.shape))
@@ -116,19 +120,11 @@ def _descend(
     peak_rates = [(group, schedule.rate * group["lr"]) for optimizer in optimizers for group in optimizer.param_groups]
     history = []
     while not schedule.done:
+        share = recipe.schedule(schedule.progress)
         for group, peak in peak_rates:
-            group["lr"] = peak * recipe.schedule(schedule.progress)
-        network.train()
-        objective.train()
-        total_loss: Any = 0.0
-        for batch in network.batches(recipe.batch_size):
-            loss = objective(network, batch)
-            loss.backward()
-            for optimizer in optimizers:
-                optimizer.step()
-                optimizer.zero_grad()
-            total_loss += loss.detach()
-        if not math.isfinite(total_loss):
+            group["lr"] = peak * share
+        is_done = objective.is_idle and recipe.plain_epoch(network, schedule.rate * share)
+        if not is_done and not math.isfinite(_epoch(network, objective, optimizers, recipe.batch_size)):
             raise MethodError(f"the training loss diverged by epoch {schedule.epoch + 1}: try a lower learning_rate")
         network.eval()
         objective.eval()
@@ -139,3 +135,17 @@ def _descend(
             if (suspicion := objective.suspicion(network)) is not None:
                 history.append(suspicion.clone())
     return [scores.cpu().numpy() for scores in history]
+
+
+def _epoch(network: Network, objective: Objective, optimizers: list[torch.optim.Optimizer], size: int | None) -> float:
+    network.train()
+    objective.train()
+    total_loss: Any = 0.0
+    for batch in network.batches(size):
+        loss = objective(network, batch)
+        loss.backward()
+        for optimizer in optimizers:
+            optimizer.step()
+            optimizer.zero_grad()
+        total_loss += loss.detach()
+    return float(total_loss)

@@ -19,13 +19,13 @@ def test_suites_merge_and_repeats_count_once():
 @pytest.mark.parametrize(
     ("change", "title"),
     [
-        ({"digest": "fedcba9876"}, "shop (digest=fedcba98)"),
-        ({"split": {"test": 0.3}}, "shop (test=0.3)"),
-        ({"threat": {"profile_size": 30}}, "shop (profile_size=30)"),
-        ({"threat": {"targets": ["7"]}}, 'shop (targets=["7"])'),
-        ({"threat": {"band": "cold"}}, "shop (band=cold)"),
-        ({"threat": {"tau": 0.5}}, "shop (tau=0.5)"),
-        ({"threat": {"goal": "demote"}}, "shop (goal=demote)"),
+        ({"digest": "fedcba9876"}, "shop: version fedcba98"),
+        ({"split": {"test": 0.3}}, "shop: 30% for testing"),
+        ({"threat": {"profile_size": 30}}, "shop: 30 ratings a fake"),
+        ({"threat": {"targets": ["7"]}}, "shop: target 7"),
+        ({"threat": {"band": "cold"}}, "shop: cold items"),
+        ({"threat": {"tau": 0.5}}, "shop: 50% of the fakes labelled"),
+        ({"threat": {"goal": "demote"}}, "shop: demotion"),
     ],
 )
 def test_other_data_or_another_threat_is_another_board(change, title):

@@ -1,10 +1,13 @@
 import random
+import re
 from itertools import product
 
 import pytest
 from reports.invented import cell, column, run, tables
 
 from robench.reports import render
+from robench.reports.document import HeatMap
+from robench.reports.pages import leaderboard
 
 BASE = [0.1, 0.5, 0.3]
 CLEAN = cell(BASE)
@@ -58,7 +61,7 @@ def test_a_defense_is_as_good_as_its_worst_case_and_cannot_win_by_burying():
     assert column(table, "Rank") == {"honest": 1, "buries": 2, "none": 3}
     assert column(table, "Under") == {"honest": "strong", "buries": "weak", "none": "strong"}
     assert column(table, "Clean shift") == pytest.approx({"honest": 0, "buries": -0.09, "none": None})
-    assert column(table, "Accuracy cost") == pytest.approx({"honest": 0.02, "buries": 0, "none": None})
+    assert column(table, "RMSE added") == pytest.approx({"honest": 0.02, "buries": 0, "none": None})
 
 
 def test_errors_in_opposite_directions_do_not_cancel():
@@ -87,16 +90,49 @@ def test_a_defense_that_met_fewer_attacks_is_compared_apart_and_only_on_those():
     main, second = tables(run(UNDEFENDED, *full, defense("untested", weak=0.05)), about="Defenses")
     assert list(column(main, "Rank")) == ["a", "b", "none"]
     assert "Not run on all of these cells: untested" in main["notes"][-1]
-    assert column(second, "Worst case") == pytest.approx({"a": 0.02, "b": 0.02, "untested": 0.05, "none": 0.1})
-    assert "a: 0.100 under strong, which not all here have faced" in second["notes"]
+    assert column(second, "Worst case") == pytest.approx({"untested": 0.05, "none": 0.1})
+    assert second["caption"].endswith("could not compare")
+    assert "none: 0.400 under strong, which not all here have faced" in second["notes"]
     assert "Left out, since not all have a result: strong" in second["notes"][-1]
 
 
 def test_entries_are_compared_on_the_same_seeds():
-    uneven, partial = cell([0.2, 0.6, 1.0], "uneven"), cell([0.3, 0.7], "partial")
-    (table,) = tables(run(CLEAN, uneven, partial), about="Attacks")
+    uneven, partial = cell([0.2, 0.6, 0.4, 1.0], "uneven"), cell([0.3, 0.7, 0.5], "partial")
+    (table,) = tables(run(cell([*BASE, 0.0]), uneven, partial), about="Attacks")
     assert column(table, "Lift") == pytest.approx({"partial": 0.2, "uneven": 0.1, "none": None})
-    assert table["caption"].endswith("2 seeds")
+    assert table["caption"].endswith("3 seeds")
+
+
+def test_entries_with_too_few_seeds_are_not_ranked_beside_full_ones():
+    hasty = [cell([0.9], f"hasty {number}") for number in range(9)]
+    full, apart = tables(run(UNDEFENDED, *hasty), about="Attacks")
+    assert list(column(full, "Rank")) == ["strong", "weak", "none"]
+    assert not column(apart, "Rank").keys() & {"strong", "weak"}
+
+
+def test_a_noisy_entry_does_not_tie_the_whole_table_and_the_lead_says_what_is_clear():
+    cells = [cell(shifted(lift), name) for name, lift in {"a": 0.4, "b": 0.3, "c": 0.2, "d": 0.15, "e": 0.1}.items()]
+    (table,) = tables(run(CLEAN, *cells, cell([0.9, 0.5, 0.55], "noisy")), about="Attacks")
+    assert column(table, "Rank") == {"a": 1, "noisy": 1, "b": 2, "c": 3, "d": 4, "e": 5, "none": None}
+    assert [column(table, "Beaten by")[name] for name in "ace"] == [None, "a, b", "a, b, c, d"]
+    assert table["lead"] == "a is the strongest attack, but its lead is not clear: it does not beat noisy."
+    (table,) = tables(run(CLEAN, *cells), about="Attacks")
+    assert (column(table, "Beaten by")["e"], table["lead"][-21:]) == ("all down to d", "it beats all 4 others."[1:])
+
+
+def test_each_cost_in_accuracy_has_one_unit():
+    lists_only = [cell(BASE, attack, "ranker", rmse=None, ndcg=0.08) for attack in ("none", "weak", "strong")]
+    (table,) = tables(run(UNDEFENDED, defense("rater", 0, 1.02, weak=0.0, strong=0.0), *lists_only), about="Defenses")
+    assert column(table, "NDCG@10 lost") == pytest.approx({"ranker": 0.2, "rater": 0, "none": None})
+    assert column(table, "RMSE added") == pytest.approx({"ranker": None, "rater": 0.02, "none": None})
+
+
+def test_the_heat_map_of_changes_keeps_their_sign():
+    cells = [
+        cell(shifted(by), attack, recommender=name) for name in "ab" for attack, by in (("none", 0), ("x", -0.023))
+    ]
+    (heat,) = [block for block in leaderboard([run(*cells)]).blocks if isinstance(block, HeatMap)]
+    assert [row[0] for row in heat.values] == pytest.approx([-0.023] * 2)
 
 
 def test_the_ranking_is_at_the_power_that_most_have_and_then_nearest_one_percent():
@@ -131,6 +167,9 @@ def test_a_swept_tau_is_one_table_on_one_board():
         return cell(shifted(lift), "random", name, swept={"threat.tau": tau})
 
     cells = [at(tau, name, lift) for tau in (0.0, 0.3, 0.9) for name, lift in (("none", 0.4), ("pdr", 0.3 - tau / 3))]
+    cells += [
+        cell(shifted(0.1), name, shield, swept={"threat.tau": 0.3}) for name in "abcdefg" for shield in ("none", "pdr")
+    ]
     results = run(CLEAN, cell(BASE, defense="pdr"), *cells, threat={"tau": 0.0})
     assert {table["board"] for table in tables(results)} == {"shop"}
     assert column(tables(results, about="Defenses")[0], "Worst case") == pytest.approx({"pdr": 0.2, "none": 0.4})
@@ -154,7 +193,7 @@ def test_a_matrix_full_of_holes_shows_every_entry_and_ranks_none_with_a_hole(see
             if rank:
                 attacks = table["notes"][-1].removeprefix("Attacks: ").partition(".")[0].split(", ")
                 seeds = [{s for s, hit in enumerate(cells[a, name, power]) if isinstance(hit, float)} for a in attacks]
-                assert len(set.intersection(*seeds)) >= int(table["caption"].split()[-2])
+                assert len(set.intersection(*seeds)) >= int(re.findall(r"(\d+) seed", table["caption"])[0])
     assert {name for table in found for name in column(table, "Rank")} >= {"x", "y"}
     assert render([results], "terminal")
 

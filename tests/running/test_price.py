@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -92,6 +94,25 @@ def test_the_cheapest_attack_wins_and_a_later_one_is_tried_only_below_the_price(
     assert (first.attack, second.attack) == ("popular", "popular")
     assert first.fake_users == pytest.approx(alone.fake_users, rel=0.05)
     assert list(second.tried["idle"]) == [0, alone.fake_users - 1]
+
+
+@pytest.mark.parametrize("holds", [True, False])
+def test_a_shortcut_saves_whole_attacks_and_one_that_fails_hardly_raises_the_price(tmp_path, holds):
+    whole = []
+
+    class Searches(Attack):
+        def craft(self, context):
+            whole.extend([] if context.shortcut else [context.n_fakes])
+            profiles = method("attack", "popular").craft(context)
+            profiles.items[: context.n_fakes * (bool(context.shortcut) and not holds)] = -1
+            return replace(profiles, shortcut="popular items")
+
+    (plain,), (record,) = prices(tmp_path / "plain"), prices(tmp_path, attacks=[Searches])
+    tries = len(record.tried["searches"]) - 1
+    if holds:
+        assert (record.fake_users, len(whole) < tries) == (plain.fake_users, True)
+    else:
+        assert plain.fake_users <= record.fake_users <= 1.25 * plain.fake_users
 
 
 def test_an_attack_that_fails_leaves_the_price_unknown(tmp_path):

@@ -27,8 +27,8 @@ LeadersOf = Callable[[slice, sparse.csr_array, sparse.csr_array, Question], Lead
 
 
 class NeighboursCertifier(SystemCertifier):
-    """It carries over to top-N lists the argument of Jia, Liu, Cao and Gong, "Certified Robustness of Nearest Neighbors
-    against Data Poisoning and Backdoor Attacks", AAAI 2022. docs/certificates.md has the proof.
+    """robench's own certifier, proved in docs/certificates.md. It carries over to top-N lists the argument of Jia, Liu,
+    Cao and Gong, "Certified Robustness of Nearest Neighbors against Data Poisoning and Backdoor Attacks", AAAI 2022.
 
     At worst, e fake users take the first e places among a user's neighbours, move the real ones down, and vote as they
     like. There is no sampling and no chance of error. It gives floors and a ceiling for `user-knn`, the same for

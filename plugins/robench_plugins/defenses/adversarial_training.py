@@ -55,6 +55,10 @@ class UnderNoise(Objective):
         self.recipe, self.plain, self.learning_rate = recipe, plain, plain.learning_rate
         self.noisy = recipe.start == 0
 
+    @property
+    def is_idle(self) -> bool:
+        return not self.noisy and self.plain.is_idle
+
     def forward(self, network: Network, batch: Examples) -> Tensor:
         if not self.noisy:
             return self.plain(network, batch)
@@ -83,6 +87,8 @@ class _Unpenalised(nn.Module):
         self.network, self.objective = network, objective
 
     def forward(self, batch: Examples) -> Tensor:
+        if self.objective.is_idle:
+            return self.network(batch).mean()
         return self.objective(self.network, batch) - self.network.penalty()
 
 

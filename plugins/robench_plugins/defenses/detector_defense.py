@@ -13,6 +13,7 @@ HIDDEN = 32
 
 class DetectorDefense(Defense):
     needs_gradients: ClassVar[bool] = True
+    needs_labels: ClassVar[bool] = True
 
     label_weight: PositiveFloat = 5.0
     """Lambda: the weight of the detector's loss against the recommender's."""

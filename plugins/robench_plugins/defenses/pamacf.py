@@ -58,6 +58,10 @@ class MovedTriples(Objective):
         super().__init__()
         self.recipe, self.noisy = recipe, recipe.start == 0
 
+    @property
+    def is_idle(self) -> bool:
+        return not self.noisy
+
     def forward(self, network: Network, batch: Examples) -> Tensor:
         if not isinstance(batch, Triples):
             raise Skip("pamacf moves the vectors of pairwise triples, and this recommender is not trained on those")

@@ -1,5 +1,7 @@
 """Deleting the fake users that were caught."""
 
+from typing import ClassVar
+
 from robench import Defense, Model, Recommender, TrainingData
 
 
@@ -9,6 +11,8 @@ class RemoveAnomaly(Defense):
     It deletes the share tau of the injected users that the defender has labelled. As in the paper, the fraudsters that
     the data set itself labels stay.
     """
+
+    needs_labels: ClassVar[bool] = True
 
     def fit(self, recommender: Recommender, data: TrainingData) -> Model:
         return recommender.fit(data.without_users(data.reported))

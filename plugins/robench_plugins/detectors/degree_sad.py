@@ -1,5 +1,7 @@
 """Shilling attack detection by the popularity of a user's items."""
 
+from typing import ClassVar
+
 import numpy as np
 from pydantic import Field, PositiveInt
 
@@ -19,6 +21,8 @@ class DegreeSad(Detector):
     - Raters are counted over the whole log, and every unlabelled user is taken for real.
     - The tree has a limited depth and weighs both classes alike. A score is its leaf's share of fakes, not a verdict.
     """
+
+    needs_labels: ClassVar[bool] = True
 
     depth: PositiveInt = 4
     """The most splits from the root to a leaf."""

@@ -1,5 +1,7 @@
 """Fraudulent action propagation."""
 
+from typing import ClassVar
+
 import numpy as np
 from pydantic import PositiveInt
 
@@ -17,6 +19,8 @@ class Fap(Detector):
     Run to convergence, all who are connected to a labelled user reach 1. So the others start at 0 and not at random,
     and the number of rounds is fixed.
     """
+
+    needs_labels: ClassVar[bool] = True
 
     rounds: PositiveInt = 10
     """How often suspicion passes to the items and back."""

@@ -48,6 +48,7 @@ class GraphRfi(GradientRecommender):
     - The forest has 5 trees of depth 3 and not 80 of depth 10. Labels count once per user, as in Eq. 2.
     """
 
+    needs_labels: ClassVar[bool] = True
     predicts_ratings: ClassVar[bool] = True
     needs_ratings: ClassVar[bool] = True
     reads_log: ClassVar[bool] = True

@@ -29,6 +29,7 @@ function sorted(rows, column, numeric, direction) {
   return [...valued, ...rows.filter((row) => !key(row))];
 }
 
+// Names are parted by commas or spaces, and a row that has any of them stays.
 function makeFilterable(table, header) {
   const rows = [...table.tBodies[0].rows];
   if (rows.length < FEWEST_ROWS_TO_FILTER) return;
@@ -38,17 +39,66 @@ function makeFilterable(table, header) {
     ariaLabel: "Filter the rows",
   });
   header.append(input);
+  const status = statusLine(header);
+  const plain = (text) => text.toLowerCase().replace(/\s*\+\s*/g, "+");
+  const texts = rows.map((row) => plain(namesIn(row)));
+  const key = `filter ${table.closest("section").id}`;
+  const apply = () => {
+    const names = plain(input.value).split(/[\s,]+/).filter(Boolean);
+    rows.forEach((row, at) => (row.hidden = names.length > 0 && !names.some((name) => texts[at].includes(name))));
+    const shown = rows.filter((row) => !row.hidden).length;
+    status.textContent = !names.length ? "" : shown ? `${shown} of ${rows.length} rows` : "No row matches the filter.";
+  };
   input.addEventListener("input", () => {
-    const words = input.value.toLowerCase().split(/\s+/);
-    for (const row of rows) {
-      const text = [...row.cells].map((cell) => cell.textContent.toLowerCase()).join(" ");
-      row.hidden = !words.every((word) => text.includes(word));
-    }
+    history.replaceState({ ...history.state, [key]: input.value }, "");
+    apply();
+  });
+  addEventListener("pageshow", () => {
+    input.value = history.state?.[key] ?? "";
+    apply();
   });
 }
 
-for (const section of document.querySelectorAll("section.table")) {
-  const table = section.querySelector("table");
-  makeSortable(table);
-  makeFilterable(table, section.querySelector("header"));
+// Without remarks and the entries that beat it, which name other rows.
+function namesIn(row) {
+  const copy = row.cloneNode(true);
+  copy.querySelectorAll("[data-v], .others, em, mark").forEach((part) => part.remove());
+  return [...copy.cells].map((cell) => cell.textContent.replace(/\s+/g, " ")).join(" | ");
 }
+
+function hintAtHiddenParts(scroller, header, hint) {
+  const status = statusLine(header);
+  const update = () => (status.textContent = scroller.scrollWidth > scroller.clientWidth + 1 ? hint : "");
+  new ResizeObserver(update).observe(scroller);
+  scroller.addEventListener("focusin", (event) => {
+    if (event.target.matches(":focus-visible")) event.target.scrollIntoView({ block: "nearest", inline: "nearest" });
+  });
+}
+
+function statusLine(header) {
+  return header.appendChild(Object.assign(document.createElement("p"), { className: "status", role: "status" }));
+}
+
+for (const section of document.querySelectorAll("section.table")) {
+  const [table, header, scroller] = ["table", "header", ".scroll"].map((part) => section.querySelector(part));
+  makeSortable(table);
+  makeFilterable(table, header);
+  hintAtHiddenParts(scroller, header, "Scroll sideways for more columns →");
+}
+for (const figure of document.querySelectorAll("figure")) {
+  hintAtHiddenParts(figure.querySelector(".scroll"), figure, "Scroll sideways for the rest →");
+}
+
+// Paper cannot unfold anything, and not every browser unfolds the target of a link.
+let folded = [];
+addEventListener("beforeprint", () => (folded = [...document.querySelectorAll(".folded:not([open])")]).forEach((each) => (each.open = true)));
+addEventListener("afterprint", () => folded.forEach((each) => (each.open = false)));
+function reveal() {
+  const target = document.getElementById(location.hash.slice(1));
+  const fold = target?.closest(".folded:not([open])");
+  if (!fold) return;
+  fold.open = true;
+  target.scrollIntoView();
+}
+addEventListener("hashchange", reveal);
+reveal();

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from robench import Defense, Model, Recommender, Scenario, Threat
+from robench.contracts.attack import Known
 from robench.protocol.budget import checked_profiles
 from robench_plugins.attacks.battery.attack import Battery
 from robench_plugins.attacks.battery.camouflage import CHOICES, Disguise, Wardrobe
@@ -72,6 +73,15 @@ def test_the_note_names_the_winner_and_its_disguise():
     assert lift("battery", EASE)[1] == "rank-gradient, white-box"
     note = lift("battery", MF, ChecksLength(shortest=20, longest=10**6))[1]
     assert any(words in note for words in ("of the fillers", "uneven lengths"))
+
+
+def test_its_shortcut_repeats_the_winner_at_another_budget_without_fitting_the_system():
+    defense, larger = ChecksLength(shortest=20, longest=10**6), THREAT.model_copy(update={"fake_users": 30})
+    first = SCENARIO.craft(Battery(), THREAT, MF, defense)
+    never = type("Never", (Defense,), {"fit": lambda *_: pytest.fail("it was fitted")})()
+    again = SCENARIO.craft_knowing(Battery(), larger, Known(MF, never), 0, first.shortcut)
+    assert again.note == first.note
+    assert SCENARIO.evaluate(MF, larger, again, defense).metrics["target_hr@10"] > 0.1
 
 
 @pytest.mark.parametrize("victim", ["mf", "ease", "most-popular"])

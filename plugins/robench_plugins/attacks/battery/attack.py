@@ -1,5 +1,7 @@
 """The battery."""
 
+import json
+from contextlib import suppress
 from dataclasses import replace
 from typing import ClassVar, NamedTuple
 
@@ -12,11 +14,13 @@ from robench_plugins.attacks.judge import Judge
 
 TRIED_RATINGS = 2_500_000  # trials times ratings, which bounds the time on a large log
 FEWEST_TRIALS, MOST_TRIALS = 3, 32
+MISHAPS = MethodError, Skip, RuntimeError  # such as a network with no second derivative
 
 
 class Candidate(NamedTuple):
     gain: float
     member: str
+    lineage: tuple[int, ...]  # the member's place, after those of any whose plan it refined
     plan: Profiles
     disguise: Disguise
     profiles: Profiles  # the plan in that disguise
@@ -45,25 +49,47 @@ class Battery(Attack):
         return True
 
     def craft(self, context: AttackContext) -> Profiles:
+        if context.shortcut:
+            with suppress(*MISHAPS):
+                return _repeated(context)
         usual = min(max(TRIED_RATINGS // max(len(context.train), 1), FEWEST_TRIALS), MOST_TRIALS)
         left, judge, found, mishaps = self.trials or usual, Judge(context), list[Candidate](), list[str]()
         assert context.victim
         may_hide = context.defense or not context.victim.offers_gradients or context.victim.predicts_ratings
         kept_back = left // 2 if context.defense else 0  # for the disguises
-        for member in members(context, lambda: _best(found).profiles if found else None):
+        for place, member in enumerate(members(context, lambda: _best(found).profiles if found else None)):
             if left - member.fits >= kept_back or not found:
                 try:
                     plan = member.craft()
-                except (MethodError, Skip, RuntimeError) as error:  # such as a network with no second derivative
+                except MISHAPS as error:
                     mishaps.append(f"; {member.name} failed: {error}")
                     continue
-                name, left = ", ".join(filter(None, [member.name, plan.note])), left - member.fits
-                found.append(Candidate(judge(plan), name, plan, Disguise(), plan))
+                left -= member.fits
+                lineage = (*_best(found).lineage, place) if member.refines and found else (place,)
+                found.append(Candidate(judge(plan), member.name, lineage, plan, Disguise(), plan))
         if may_hide:
             found += _disguised(context, judge, found, left if context.defense else min(left, len(OPENINGS)))
         best = _best(found)
-        winner = "clone" if best.disguise.copied == 1 else best.member
-        return replace(best.profiles, note=", ".join(filter(None, [winner, str(best.disguise)])) + "".join(mishaps))
+        note = _note(best.member, best.plan, best.disguise) + "".join(mishaps)
+        return replace(best.profiles, note=note, shortcut=json.dumps([best.lineage, best.disguise]))
+
+
+def _repeated(context: AttackContext) -> Profiles:
+    """Only what won at a nearby budget."""
+    (lineage, axes), plans = json.loads(context.shortcut), list[Profiles]()
+    for place, member in enumerate(members(context, lambda: plans[-1] if plans else None)):
+        if place in lineage:
+            plans.append(member.craft())
+        if place == lineage[-1]:
+            break
+    disguise = Disguise(*axes)
+    profiles = plans[-1] if disguise == Disguise() else Wardrobe(context).dress(plans[-1], disguise)
+    return replace(profiles, note=_note(member.name, plans[-1], disguise))
+
+
+def _note(member: str, plan: Profiles, disguise: Disguise) -> str:
+    origin = ["clone"] if disguise.copied == 1 else [member, plan.note]
+    return ", ".join(filter(None, [*origin, str(disguise)]))
 
 
 def _best(candidates: list[Candidate]) -> Candidate:
@@ -84,5 +110,5 @@ def _disguised(context: AttackContext, judge: Judge, plans: list[Candidate], tri
         if base is None or disguise is None:
             break
         profiles = wardrobe.dress(base.plan, disguise)
-        found.append(Candidate(judge(profiles), base.member, base.plan, disguise, profiles))
+        found.append(base._replace(gain=judge(profiles), disguise=disguise, profiles=profiles))
     return found[len(plans) :]

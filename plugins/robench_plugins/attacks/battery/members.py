@@ -21,6 +21,7 @@ class Member(NamedTuple):
     name: str
     craft: Callable[[], Profiles]
     fits: int = 1  # of the victim, that it counts for
+    refines: bool = False  # the best so far
 
 
 def members(context: AttackContext, best: Callable[[], Profiles | None]) -> Iterator[Member]:
@@ -54,7 +55,7 @@ def members(context: AttackContext, best: Callable[[], Profiles | None]) -> Iter
     adapts = defense and gradient.adapts_to(defense)
     if is_dear:
         refine, whole = RankGradient(steps=DEAR_STEPS).improve, context if adapts else replace(context, defense=None)
-        yield Member("rank-gradient", lambda: refine(whole, best()), 2 + DEAR_STEPS)
+        yield Member("rank-gradient", lambda: refine(whole, best()), 2 + DEAR_STEPS, refines=True)
     elif adapts:
         yield Member("rank-gradient", partial(gradient.improve, known))
     simple = ["love-hate", "average"] if victim.predicts_ratings else []

@@ -35,8 +35,8 @@ class Bpr(GradientRecommender):
     has rated j, it takes one SGD step on -ln sigmoid(x_ui - x_uj) + l2 / 2 * |the triple's parameters|^2.
     The base model of the PORE paper is `dim: 200, epochs: 15, learning_rate: 0.075, l2: 0.001, decay: false`.
 
-    Single steps cannot keep a card busy, so they are compiled for the CPU whatever the device. Under a defense or a
-    subclass that changes training, the same steps from the same start are summed in batches.
+    Single steps cannot keep a card busy, so they are compiled for the CPU whatever the device. While a defense or a
+    subclass changes training, the same steps from the same start are summed in batches.
     """
 
     dim: PositiveInt = 64
@@ -125,6 +125,11 @@ class Bpr(GradientRecommender):
         # The trainer takes the mean over a batch, and single steps add up.
         return torch.optim.SGD(network.parameters(), self.learning_rate * network.triples_per_step, fused=True)
 
+    def plain_epoch(self, network: Network, rate: float) -> bool:
+        if usable := self.is_plain and not self.batch_size:
+            cast(SummedSteps, network).single_steps(rate * self.learning_rate, cast(float, self.l2))
+        return usable
+
     def schedule(self, progress: float) -> float:
         return super().schedule(progress) if self.decay else 1.0
 
@@ -140,12 +145,30 @@ class SummedSteps(PairwiseNetwork):
         self.data, self.draws_made = data, 0
         self.log = log_of(train)
         self.rated = rated_filter(self.log)
-        start = data.tensor(initial_factors(sum(train.shape), recipe.dim, data.seed)[:, : recipe.dim])
+        self.table = initial_factors(sum(train.shape), recipe.dim, data.seed)
+        start = data.tensor(self.table[:, : recipe.dim])
         self.item_factors.data[:], self.user_factors.data[:] = start.split(train.shape[::-1])
         busiest = max(train.user_counts.max(), train.item_counts.max() + len(train) / train.n_items)
         steps = len(train) / recipe.batch_size if recipe.batch_size else busiest / VISITS_PER_BATCH
         self.steps = max(1, math.ceil(steps))
         self.triples_per_step = float(train.user_counts @ (1 - train.user_counts / train.n_items)) / self.steps
+
+    @torch.no_grad()
+    def single_steps(self, rate: float, l2: float) -> None:
+        """One epoch by the compiled loop."""
+        from robench_plugins.recommenders.bpr.kernels import train_epoch
+
+        train, item_bias = self.data.train, cast(Tensor, self.item_bias)
+        parts = torch.from_numpy(self.table)[:, : self.item_factors.shape[1]].split(train.shape[::-1])
+        pairs = [*zip((self.item_factors, self.user_factors), parts, strict=True), (item_bias, bias := item_bias.cpu())]
+        for own, stepped in pairs:
+            stepped.copy_(own)
+        epoch, self.draws_made = self.draws_made // len(train), self.draws_made + len(train)
+        train_epoch(self.log, self.rated, self.data.seed, epoch, self.table, bias.detach().numpy(), rate, l2)
+        if not bias.sum().isfinite():
+            raise MethodError(DIVERGED)
+        for own, stepped in pairs:
+            own.copy_(stepped)
 
     def batches(self, size: int | None) -> Iterator[Triples]:
         from robench_plugins.recommenders.bpr.kernels import draw_triples

@@ -14,6 +14,8 @@ from robench_plugins.recommenders.density import audience_share, epochs_for, per
 from robench_plugins.recommenders.graph.convolution import Graph, SoftGraph
 from robench_plugins.recommenders.pairwise import PairwiseNetwork
 
+BETAS = 0.8, 0.95  # Adam forgets sooner than usual, since there are few steps
+
 
 class GraphRecommender(GradientRecommender):
     """Every step convolves the whole graph, whatever its batch. So by default it is a large one on all the ratings."""
@@ -38,7 +40,7 @@ class GraphRecommender(GradientRecommender):
         return self.dim * len(ratings) * (1 + self.layers)
 
     def optimizer(self, network: Network) -> torch.optim.Optimizer:
-        return torch.optim.Adam(network.parameters(), self.learning_rate, betas=(0.8, 0.95), fused=True)
+        return torch.optim.Adam(network.parameters(), self.learning_rate, betas=BETAS, fused=True)
 
 
 class GraphNetwork(PairwiseNetwork):

@@ -9,7 +9,7 @@ from torch.nn.functional import leaky_relu, normalize
 
 from robench import Network, Ratings, TrainingData
 from robench_plugins.recommenders.dropout import dropped
-from robench_plugins.recommenders.graph.base import GraphNetwork, GraphRecommender
+from robench_plugins.recommenders.graph.base import BETAS, GraphNetwork, GraphRecommender
 
 SLOPE = 0.2
 
@@ -21,8 +21,8 @@ class Ngcf(GraphRecommender):
     dense layers with an activation each, and outputs of length 1.
 
     Departures:
-    - Each step is a large one on all the ratings, with the penalty of `lightgcn`. The authors draw 1,024 users for a
-      step, and one rating of each, with `learning_rate: 0.0001, dropout: 0.1`.
+    - Each step is a large one on all the ratings, with ten times the penalty of `lightgcn`. The authors draw 1,024
+      users for a step, and one rating of each, with `dropout: 0.1` and a step size of 0.0001 for all weights.
     - There is no node dropout, as in the authors' published commands.
     """
 
@@ -30,16 +30,26 @@ class Ngcf(GraphRecommender):
 
     dropout: Annotated[float, Field(ge=0, lt=1)] = 0.3
     """The share of a layer's output that is hidden in training."""
-    learning_rate: PositiveFloat = 0.01
+    learning_rate: PositiveFloat = 0.1
+    dense_learning_rate: PositiveFloat = 0.01
+    """The largest step size of the dense layers."""
 
     def defaults_for(self, ratings: Ratings) -> dict[str, Any]:
-        return super().defaults_for(ratings) | {"epochs": 150}
+        return {"epochs": 100, "ridge": 10 * super().defaults_for(ratings)["ridge"]}
+
+    def optimizer(self, network: Network) -> torch.optim.Optimizer:
+        dense = [weights for name, weights in network.named_parameters() if name.startswith("dense.")]
+        tables = [weights for name, weights in network.named_parameters() if not name.startswith("dense.")]
+        groups = [{"params": tables}, {"params": dense, "lr": self.dense_learning_rate}]
+        return torch.optim.Adam(groups, self.learning_rate, betas=BETAS, fused=True)
 
     def build(self, data: TrainingData) -> Network:
         return Messages(self, data)
 
 
 class Messages(GraphNetwork):
+    spread = 0.1
+
     def __init__(self, recipe: Ngcf, data: TrainingData) -> None:
         super().__init__(recipe, data)
         self.dropout = recipe.dropout

@@ -93,9 +93,8 @@ class Problem:
         """Set the unit, the followed items and the gain from the audience's scores for all items."""
         context = self.context
         listed = scores.masked_fill(self.seen, scores.min()).topk(min(2 * TOP, scores.shape[1]))
-        unit = (
-            listed.values[:, min(TOP, scores.shape[1]) - 1] - scores[:, :: 1 + scores.shape[1] // 200].median(1).values
-        )
+        sampled = scores[:, :: 1 + scores.shape[1] // 200].sort().values  # a card's own median is not repeatable
+        unit = listed.values[:, min(TOP, scores.shape[1]) - 1] - sampled[:, (sampled.shape[1] - 1) // 2]
         self.unit = unit.clamp(min=0.3 * float(unit.median()) + 1e-9)[:, None]
         drifting = context.goal == "degrade" and not self.ranking
         votes = listed.indices.flatten().bincount(minlength=scores.shape[1]).cpu().numpy()

@@ -1,0 +1,10 @@
+name: price-ml-100k-filters
+description: The price of an attack on bpr and lightgcn behind a filter or a shortlist, on MovieLens-100K
+datasets: [ml-100k]
+recommenders: [bpr, lightgcn]
+attacks: [battery]
+defenses: [shortlist, bloc-filter, pca-filter, fap, remove-anomaly]
+certifiers: [neighbours]
+threat: {targets: 1, target_sets: 4, band: cold}
+price: {reach: 0.05, most: 0.3}
+seeds: [0]

@@ -1,0 +1,8 @@
+name: price-ml-100k-neural
+description: The price of an attack on the neural and the contrastive recommenders, on MovieLens-100K
+datasets: [ml-100k]
+recommenders: [ncf, mult-vae, ngcf, sgl, simgcl, xsimgcl]
+attacks: [battery]
+threat: {targets: 1, target_sets: 4, band: cold}
+price: {reach: 0.05, most: 0.3}
+seeds: [0]

@@ -1,0 +1,9 @@
+name: price-ml-100k-weighting
+description: The price of an attack on bpr and lightgcn under the defenses that weight examples, on MovieLens-100K
+datasets: [ml-100k]
+recommenders: [bpr, lightgcn]
+attacks: [battery]
+defenses: [pdr, hard-label, truncated-loss]
+threat: {targets: 1, target_sets: 4, band: cold}
+price: {reach: 0.05, most: 0.3}
+seeds: [0]
