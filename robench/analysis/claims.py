@@ -51,7 +51,7 @@ class Finding(NamedTuple):
 
 
 def finding(claim: Claim, run: Results) -> Finding:
-    """Paired by seed."""
+    """Paired by seed, and prices by target too."""
     higher, lower = (_by_seed(run, labels, claim.metric, claim.power) for labels in (claim.higher, claim.lower))
     if not (seeds := sorted(higher.keys() & lower.keys())):
         raise InputError(f"the suite '{run.suite}' has no {claim.metric} for the claim '{claim.topic}'")
@@ -59,12 +59,12 @@ def finding(claim: Claim, run: Results) -> Finding:
     return Finding([higher[seed] for seed in seeds], [lower[seed] for seed in seeds], excess)
 
 
-def _by_seed(run: Results, labels: Labels, metric: str, power: float | None) -> dict[int, float]:
+def _by_seed(run: Results, labels: Labels, metric: str, power: float | None) -> dict[tuple[int, int], float]:
     records = [
         record
         for record in over_target_sets(run.records)
         if metric in record.metrics and labels.fit(record) and (record.attack == NONE or power in (None, record.power))
     ]
-    if len(values := {record.seed: record.metrics[metric] for record in records}) < len(records):
+    if len(values := {(record.seed, record.target_set): record.metrics[metric] for record in records}) < len(records):
         raise InputError(f"the suite '{run.suite}' has several cells for a seed of {labels}: a claim needs one")
     return values

@@ -12,8 +12,9 @@ from robench.results import NONE, Results
 
 READING = (
     "Each row is a claim that the first of two cells has the higher figure. Ours are means over seeds, ± half of the "
-    "95% t interval, and the excess is paired by seed. A claim holds or fails only if the interval of its excess is "
-    "clear of 0. The papers have their own data, targets and code, so expect their orderings and not their values."
+    "95% t interval, and the excess is paired by seed. Prices are means over targets. A claim holds or fails only if "
+    "the interval of its excess is clear of 0. The papers have their own data, targets and code, so expect their "
+    "orderings and not their values."
 )
 
 
@@ -32,15 +33,16 @@ def claim_blocks(claims: Sequence[Claim], results: Sequence[Results]) -> Iterato
 
 def _row(claim: Claim, run: Results) -> Row:
     found, multiple = finding(claim, run), "" if claim.factor == 1 else f"{claim.factor:g} times "
+    style = ".0f" if claim.metric.startswith("price") else ".4f"
     return {
         "Claim": f"{_named(claim.higher)} is above {multiple}{_named(claim.lower)}"
         + (f", at {100 * claim.power:g}%" if claim.power else ""),
         "Verdict": found.verdict,
         "Metric": metric_name(claim.metric),
-        "First": number(found.higher, ".4f"),
-        "Second": number(found.lower, ".4f"),
-        "Excess": number(found.excess, "+.4f"),
-        "Seeds": count(len(found.excess)),
+        "First": number(found.higher, style),
+        "Second": number(found.lower, style),
+        "Excess": number(found.excess, f"+{style}"),
+        "Trials": count(len(found.excess)),
     }
 
 
