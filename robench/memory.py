@@ -30,7 +30,7 @@ def _left_in_cgroups() -> Iterator[int]:
             try:
                 left = int((folder / limit).read_text()) - int((folder / usage).read_text())
                 statistics = dict(map(str.split, (folder / "memory.stat").read_text().splitlines()))
-            except (OSError, ValueError):  # a container hides the groups above its own, and no limit reads "max"
+            except OSError, ValueError:  # a container hides the groups above its own, and no limit reads "max"
                 continue
             yield left + sum(int(statistics.get(kind, 0)) for kind in cache)
 

@@ -41,7 +41,7 @@ class Offer:
         """In any letter case. ``package/name`` picks one of two methods that share a name."""
         return name.lower() in (self.entry.name.lower(), f"{self.plugin}/{self.entry.name}".lower())
 
-    def load(self) -> type["Method"]:
+    def load(self) -> type[Method]:
         try:
             found = resolve_name(self.entry.target)
         except (Exception, SystemExit) as error:
@@ -100,7 +100,7 @@ def find(kind: str, name: str) -> Offer:
     raise InputError(f"unknown {kind} '{name}'; {hint}")
 
 
-def method_class(kind: str, name: str) -> type["Method"]:
+def method_class(kind: str, name: str) -> type[Method]:
     return find(kind, name).load()
 
 
@@ -116,7 +116,7 @@ def name_of(model: type) -> str:
     return next((offer.entry.name for offer in catalogue().offers if offer.entry.target == target), own)
 
 
-def checked_class(kind: str, found: object) -> type["Method"]:
+def checked_class(kind: str, found: object) -> type[Method]:
     contract = resolve_name(CONTRACTS[kind])
     name = getattr(found, "__name__", repr(found))
     if not (isinstance(found, type) and issubclass(found, contract)):

@@ -153,7 +153,7 @@ class Results(BaseModel):
             return cls.model_validate(header | {"records": records})
         except InputError:
             raise
-        except (ValueError, LookupError, TypeError, AttributeError):
+        except ValueError, LookupError, TypeError, AttributeError:
             raise InputError(f"{path} is damaged or is not a file of records: run the suite again") from None
 
 

@@ -1,13 +1,13 @@
 """Choosing the cells on which entries can be compared fairly."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from statistics import fmean
-from typing import Any, Generic, NamedTuple
+from typing import Any, NamedTuple
 
 from robench.analysis.boards import USUAL_POWER, Budget
-from robench.analysis.statistics import ENOUGH_TRIALS, Entrant
+from robench.analysis.statistics import ENOUGH_TRIALS
 
 
 class Observation(NamedTuple):
@@ -20,7 +20,7 @@ Outcomes = Mapping[Observation, float | str]  # a score, or why there is none
 
 
 @dataclass(frozen=True)
-class Comparison(Generic[Entrant]):
+class Comparison[Entrant: Hashable]:
     """Entries that have all been through the same conditions, on the same seeds, at one budget."""
 
     budget: Budget = field(default_factory=Budget)
@@ -36,7 +36,9 @@ class Comparison(Generic[Entrant]):
         return self.scores[entry][self.worst_condition(entry)]
 
 
-def comparisons(entries: Mapping[Entrant, Outcomes], reference: Entrant | None = None) -> list[Comparison[Entrant]]:
+def comparisons[Entrant: Hashable](
+    entries: Mapping[Entrant, Outcomes], reference: Entrant | None = None
+) -> list[Comparison[Entrant]]:
     """The largest block of cells that entries have in common, then further ones for the entries that are left.
 
     A failed or skipped cell counts as part of a block, so that it costs its entry the score and cannot shrink the
@@ -63,7 +65,7 @@ def comparisons(entries: Mapping[Entrant, Outcomes], reference: Entrant | None =
     return found
 
 
-def widest_comparison(entries: Mapping[Entrant, Outcomes]) -> Comparison[Entrant]:
+def widest_comparison[Entrant: Hashable](entries: Mapping[Entrant, Outcomes]) -> Comparison[Entrant]:
     """The one with the most entries, for a curve through them."""
     tried, hopeless = _tried(entries)
     blocks = [(block, [entry for entry in tried if tried[entry] >= block]) for block in _blocks(tried.values())]
@@ -75,7 +77,9 @@ def widest_comparison(entries: Mapping[Entrant, Outcomes]) -> Comparison[Entrant
     return comparison
 
 
-def _tried(entries: Mapping[Entrant, Outcomes]) -> tuple[dict[Entrant, set[Observation]], dict[Entrant, str]]:
+def _tried[Entrant: Hashable](
+    entries: Mapping[Entrant, Outcomes],
+) -> tuple[dict[Entrant, set[Observation]], dict[Entrant, str]]:
     """What each entry was run on, less what none has a score for. Then why some have no score at all."""
     scored = {
         observation
@@ -92,7 +96,7 @@ def _tried(entries: Mapping[Entrant, Outcomes]) -> tuple[dict[Entrant, set[Obser
     return tried, hopeless
 
 
-def mean_score(outcomes: Outcomes, comparison: Comparison[Entrant], condition: Any) -> float | None:
+def mean_score[Entrant: Hashable](outcomes: Outcomes, comparison: Comparison[Entrant], condition: Any) -> float | None:
     """At a comparison's budget and on all of its seeds, for a condition that need not be part of it."""
     found = [outcomes.get(Observation(comparison.budget, condition, seed)) for seed in comparison.seeds]
     scores = [score for score in found if isinstance(score, float)]
@@ -103,7 +107,7 @@ def conditions_at(entries: Iterable[Outcomes], budget: Budget) -> set[Any]:
     return {observation.condition for outcomes in entries for observation in outcomes if observation.budget == budget}
 
 
-def at_budget(entries: Mapping[Entrant, Outcomes], budget: Budget) -> dict[Entrant, Outcomes]:
+def at_budget[Entrant: Hashable](entries: Mapping[Entrant, Outcomes], budget: Budget) -> dict[Entrant, Outcomes]:
     return {
         entry: {observation: score for observation, score in outcomes.items() if observation.budget == budget}
         for entry, outcomes in entries.items()
@@ -134,7 +138,7 @@ def _intersections(sets: Iterable[set[Any]]) -> list[frozenset[Any]]:
     return sorted(filter(None, shared), key=sorted)
 
 
-def _comparison(block: set[Observation], entries: Mapping[Entrant, Outcomes]) -> Comparison[Entrant]:
+def _comparison[Entrant: Hashable](block: set[Observation], entries: Mapping[Entrant, Outcomes]) -> Comparison[Entrant]:
     (budget,), conditions, seeds = (tuple(sorted(set(column))) for column in zip(*block, strict=True))
     comparison: Comparison[Entrant] = Comparison(budget, conditions, seeds)
     for entry, outcomes in entries.items():

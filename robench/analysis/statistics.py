@@ -4,11 +4,10 @@ from collections.abc import Collection, Hashable, Mapping, Sequence
 from itertools import combinations
 from math import fsum, sqrt
 from statistics import fmean
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from scipy.special import stdtr, stdtrit
 
-Entrant = TypeVar("Entrant", bound=Hashable)
 FALSE_DISCOVERIES = 0.05
 ROUNDING = 1e-12
 ENOUGH_TRIALS = 3  # seeds or sets of targets; an entry with fewer is not ranked beside one with more
@@ -34,7 +33,7 @@ def estimate(values: Sequence[float]) -> Estimate:
     return Estimate(mean, float(stdtrit(n - 1, 0.975)) * _standard_error(values))
 
 
-def places(
+def places[Entrant: Hashable](
     samples: Mapping[Entrant, Sequence[float]], *, lower_is_better: bool = False, floors: Collection[Entrant] = ()
 ) -> dict[Entrant, Standing]:
     """The entries from the best mean to the worst, given each one's values on the same seeds.

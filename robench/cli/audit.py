@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 @with_reading_flags
 def audit(
     file: RatingsFile,
-    options: "ReadOptions",
+    options: ReadOptions,
     out: Annotated[Path | None, typer.Option(help="The report's folder.", show_default="results/audit-FILE")] = None,
     recommender: Annotated[
         str | None, typer.Option(metavar="NAME|FILE.py:Class", show_default="the most accurate quick one")

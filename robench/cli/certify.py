@@ -56,7 +56,7 @@ def certify(
     print(csv_of([("user", "fake_users", "certified"), *rows]), end="")
 
 
-def _certifier(name: str, **parameters: object) -> "Certifier":
+def _certifier(name: str, **parameters: object) -> Certifier:
     from pydantic import ValidationError
 
     from robench import Certifier
@@ -73,7 +73,7 @@ def _certifier(name: str, **parameters: object) -> "Certifier":
         raise InputError(f"--{flag}: {mistake['msg']}, not {mistake['input']!r}") from None
 
 
-def _numbered(first: "np.ndarray", second: "np.ndarray", most: int, noun: str) -> tuple[list[str], list[list[int]]]:
+def _numbered(first: np.ndarray, second: np.ndarray, most: int, noun: str) -> tuple[list[str], list[list[int]]]:
     """The ids of two columns in order of first appearance, and both columns as places in that order."""
     from robench.errors import InputError
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 @with_reading_flags
 def inspect(
     file: RatingsFile,
-    options: "ReadOptions",
+    options: ReadOptions,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Show how a ratings file is read."""

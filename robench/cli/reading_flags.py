@@ -1,6 +1,7 @@
 """The flags of every command that reads a ratings file."""
 
 import inspect
+from annotationlib import Format
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -63,7 +64,9 @@ def with_reading_flags(command: Callable[..., None]) -> Callable[..., None]:
             raise InputError(f"--{flag}: {mistake['msg'].removeprefix('Value error, ')}") from None
         command(options=options, **arguments)
 
-    own = [parameter for name, parameter in inspect.signature(command).parameters.items() if name != "options"]
+    # A command imports ReadOptions only for type checkers, so that --help stays quick.
+    signature = inspect.signature(command, annotation_format=Format.FORWARDREF)
+    own = [parameter for name, parameter in signature.parameters.items() if name != "options"]
     flags = [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=flag)
         for name, flag in FLAGS.items()

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 @with_reading_flags
 def scan(
     file: RatingsFile,
-    options: "ReadOptions",
+    options: ReadOptions,
     out: Annotated[Path | None, typer.Option(help="The report's folder.", show_default="results/scan-FILE")] = None,
 ) -> None:
     """Look for campaigns of fake accounts in your own log."""

@@ -22,7 +22,7 @@ class Votes:
     models: int
     appearances: np.ndarray | None = None  # per user, how many models were trained on them; None if unknown
 
-    def __add__(self, other: Self) -> "Votes":
+    def __add__(self, other: Self) -> Votes:
         known = self.appearances is not None and other.appearances is not None
         appearances = np.add(self.appearances, other.appearances) if known else None  # type: ignore[arg-type]
         return Votes(self.counts + other.counts, self.models + other.models, appearances)

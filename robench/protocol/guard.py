@@ -49,7 +49,7 @@ def guarded(data: TrainingData) -> Iterator[TrainingData]:
                 raise MethodError(CHANGED_INPUT) from error
             raise
     # torch writes to an array whatever its flags say.
-    if not all(map(np.array_equal, _arrays(data), _arrays(lent))):
+    if not all(map(np.array_equal, _arrays(data), _arrays(lent), strict=True)):
         raise MethodError(CHANGED_INPUT)
 
 

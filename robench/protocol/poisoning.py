@@ -51,7 +51,8 @@ def poison(
         fake = fake.select(np.argsort(fake.pair_keys(), kind="stable"))
         return replace(real, users=np.flatnonzero(~injected)[real.users]).joined(fake)
 
-    train, validation = map(mixed, (clean.train, clean.validation), _fake_log(clean, profiles, timing, disguised, rng))
+    fake_logs = _fake_log(clean, profiles, timing, disguised, rng)
+    train, validation = map(mixed, (clean.train, clean.validation), fake_logs, strict=True)
     return Poisoned(TrainingData(train, validation, fraudsters, reported, clean.seed, clean.device), injected)
 
 

@@ -169,7 +169,7 @@ class JsonLines(TextTable):
     def _parse(self, number: int, line: str) -> dict[str, Any]:
         try:
             record = json.loads(line)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             record = None
         if not isinstance(record, dict):
             raise self.session.error(f"line {number}", "this is not a JSON object", "Put one whole object on each line")

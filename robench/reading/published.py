@@ -129,7 +129,7 @@ def _download(file: RemoteFile, url: str, scratch: Path, tell: Callable[[str], N
     try:
         with zipfile.ZipFile(download) as archive, archive.open(file.member) as member, target.open("wb") as copy:
             shutil.copyfileobj(member, copy)
-    except (zipfile.BadZipFile, KeyError):
+    except zipfile.BadZipFile, KeyError:
         raise InputError(f"{url} is not a sound zip archive that holds {file.member}, and was not kept") from None
     download.unlink()
     return target

@@ -27,7 +27,7 @@ class Session:
     name: str  # of the input, for messages
     options: ReadOptions
     takes_flags: bool  # whether messages may point to the options
-    database: "DuckDBPyConnection"
+    database: DuckDBPyConnection
     scratch: Path
 
     def error(self, place: str, problem: str, fix: str, flag: str = "") -> InputError:
@@ -94,7 +94,7 @@ class Table(ABC):
             self.session.database.register("kept", {"place": np.flatnonzero(rows)})
             self.query("CREATE OR REPLACE TABLE cells AS FROM cells WHERE rowid IN (FROM kept) ORDER BY rowid")
 
-    def query(self, sql: str, **parameters: Any) -> "DuckDBPyConnection":
+    def query(self, sql: str, **parameters: Any) -> DuckDBPyConnection:
         return self.session.database.execute(sql, parameters)
 
     def column(self, expression: str, **parameters: Any) -> np.ndarray:

@@ -81,11 +81,11 @@ def _undecodable_line(path: Path, encoding: str) -> int:
         with opener(path, "rt", encoding=encoding, errors="replace") as file:
             lines = iter(lambda: file.readline(MAX_LINE), "")
             return next((number for number, line in enumerate(lines, 1) if "\ufffd" in line), 1)
-    except (UnicodeError, EOFError, zlib.error, gzip.BadGzipFile):  # UTF-16 without its mark, or damage as well
+    except UnicodeError, EOFError, zlib.error, gzip.BadGzipFile:  # UTF-16 without its mark, or damage as well
         return 1
 
 
-def chunks(path: Path, encoding: str, size: int = CHUNK) -> Generator[str, None, None]:
+def chunks(path: Path, encoding: str, size: int = CHUNK) -> Generator[str]:
     """The text in pieces that end with a whole line. Every line ends in ``\\n``."""
     lines = characters = 0
     with open_text(path, encoding) as file:

@@ -1,14 +1,13 @@
 """Numbers, names and ranks as the cells of a table."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
-from typing import Generic
 
 from robench.analysis.boards import Board, Key
 from robench.analysis.comparisons import Comparison
 from robench.analysis.names import metric_name
-from robench.analysis.statistics import Entrant, Standing, estimate, places
+from robench.analysis.statistics import Standing, estimate, places
 from robench.reports.document import BLANK, TableCell
 from robench.results import KINDS, NONE
 from robench.rounding import rounded
@@ -65,7 +64,7 @@ def accuracy_metrics(board: Board) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Ranking(Generic[Entrant]):
+class Ranking[Entrant: Hashable]:
     standings: Mapping[Entrant, Standing]
     unranked: Sequence[Entrant] = ()
     name: Callable[[Entrant], str] = str
@@ -78,7 +77,7 @@ class Ranking(Generic[Entrant]):
         name: Callable[[Entrant], str] = str,
         *,
         lower_is_better: bool = False,
-    ) -> "Ranking[Entrant]":
+    ) -> Ranking[Entrant]:
         ranked = {entry: values for entry, values in samples.items() if entry not in barred}
         others = dict.fromkeys([*places(samples, lower_is_better=lower_is_better), *barred])
         return cls(places(ranked, lower_is_better=lower_is_better), [each for each in others if each in barred], name)
@@ -124,7 +123,7 @@ def unranked(reason: str) -> str:
     return reason and f"not ranked ({reason})"
 
 
-def scope(comparison: Comparison[Entrant]) -> str:
+def scope[Entrant: Hashable](comparison: Comparison[Entrant]) -> str:
     """The end of a caption."""
     if not comparison.seeds:
         return ""

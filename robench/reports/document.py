@@ -123,7 +123,7 @@ class Folded:
     """Detail that a web page shows on request, and the terminal leaves out."""
 
     title: str
-    blocks: Sequence["Block"]
+    blocks: Sequence[Block]
 
 
 Figure = Plot | HeatMap  # drawn on web pages and exported as files; text formats leave them out

@@ -1,21 +1,18 @@
 """The lists in YAML that stand beside a leaderboard's records."""
 
 from pathlib import Path
-from typing import TypeVar
 
 import yaml
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from robench.errors import InputError
 
-Listed = TypeVar("Listed", bound=BaseModel)
 
-
-def read_entries(folder: Path, prefix: str, model: type[Listed]) -> list[Listed]:
+def read_entries[Listed: BaseModel](folder: Path, prefix: str, model: type[Listed]) -> list[Listed]:
     return [entry for path in sorted(folder.glob(f"{prefix}*.yaml")) for entry in _read(path, model)]
 
 
-def _read(path: Path, model: type[Listed]) -> list[Listed]:
+def _read[Listed: BaseModel](path: Path, model: type[Listed]) -> list[Listed]:
     try:
         return TypeAdapter(list[model]).validate_python(yaml.safe_load(path.read_bytes()) or [])  # type: ignore[valid-type]
     except ValidationError as error:

@@ -27,8 +27,8 @@ PROTOCOL = (
 )
 SUBMITTING: Sequence[Block] = (
     Heading("Install", 3),
-    Paragraph("In a clone of robench, with Python 3.11 or later:"),
-    Command("python3 -m venv .venv && . .venv/bin/activate && pip install torch==2.13.0 ."),
+    Paragraph("In a clone of robench, with Python 3.14 or later:"),
+    Command("python3 -m venv .venv && . .venv/bin/activate && pip install ."),
     Command("robench data fetch lastfm && robench data fetch ml-100k"),
     Heading("Run your method", 3),
     Paragraph(

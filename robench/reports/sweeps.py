@@ -1,6 +1,6 @@
 """Results against the attack's power, against tau, and against a defense's parameter."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import combinations
 from statistics import fmean
 
@@ -8,7 +8,7 @@ from robench.analysis.boards import Budget, Key
 from robench.analysis.comparisons import Comparison, Outcomes, at_budget, widest_comparison
 from robench.analysis.names import metric_name
 from robench.analysis.sources import differing, identity
-from robench.analysis.statistics import Entrant, estimate, places
+from robench.analysis.statistics import estimate, places
 from robench.analysis.victims import Victim, accuracy_metric
 from robench.reports.cells import Row, measured, number, scope, sentence
 from robench.reports.document import Block, Plot, Series, Table, TableCell
@@ -124,7 +124,7 @@ def _caveat(columns: Mapping[Budget, Comparison[str]]) -> str:
     return "" if uniform else "Compare within a column: the columns rest on different attacks or seeds."
 
 
-def _score(comparison: Comparison[Entrant], entry: Entrant, style: str = ".3f") -> TableCell:
+def _score[Entrant: Hashable](comparison: Comparison[Entrant], entry: Entrant, style: str = ".3f") -> TableCell:
     if entry in comparison.scores:
         return number(comparison.worst(entry), style)
     return TableCell("no result" if entry in comparison.problems else "n/a")
@@ -135,7 +135,7 @@ def _accuracy(victim: Victim, key: Key, seeds: Sequence[int], heading: str = "Cl
     return {heading.format(name): cell for name, cell in row.items()}
 
 
-def _curve(label: str, comparison: Comparison[Entrant], entries: Mapping[float, Entrant]) -> Series:
+def _curve[Entrant: Hashable](label: str, comparison: Comparison[Entrant], entries: Mapping[float, Entrant]) -> Series:
     points = {x: estimate(comparison.worst(entries[x])) for x in sorted(entries) if entries[x] in comparison.scores}
     means, margins = [point.mean for point in points.values()], [point.margin or 0 for point in points.values()]
     return Series(label, list(points), means, margins)

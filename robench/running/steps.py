@@ -3,7 +3,6 @@
 from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import TypeVar
 
 from robench.contracts.attack import Attack
 from robench.contracts.detector import Detector
@@ -13,12 +12,11 @@ from robench.running.store import Outcome
 from robench.running.tasks import Aim, Craft, Evaluate, Task
 from robench.suites.methods import Choice
 
-T = TypeVar("T")
-Steps = Generator[Sequence[Task], list[Outcome], T]
+type Steps[T] = Generator[Sequence[Task], list[Outcome], T]
 """It yields tasks, and is sent their outcomes without the arrays."""
 
 
-def together(all_steps: Iterable[Steps[T]]) -> Steps[list[T]]:
+def together[T](all_steps: Iterable[Steps[T]]) -> Steps[list[T]]:
     """Side by side, so that their tasks can run at once."""
     going, returned = dict(enumerate(all_steps)), {}
     answers: dict[int, list[Outcome]] = {}
@@ -65,5 +63,5 @@ class Bench:
         told = {name: crafted.facts[name] for name in ("note", "shortcut")}
         return outcome.model_copy(update={"facts": outcome.facts | told})
 
-    def for_tuning(self, seed: int) -> "Bench":
+    def for_tuning(self, seed: int) -> Bench:
         return replace(self, scenario=replace(self.scenario, seed=seed, tuning=True))

@@ -51,7 +51,7 @@ class Store:
         """None if the task is not stored, or if its file is damaged: either way it has to be done."""
         try:
             content = self._path(key).read_bytes()
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return None
         archive = content[:-CHECKSUM_BYTES]
         if hashlib.sha256(archive).digest() != content[-CHECKSUM_BYTES:]:

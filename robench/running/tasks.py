@@ -35,7 +35,7 @@ class Task(ABC):
     code: str  # the digest of robench's own
 
     @property
-    def needs(self) -> tuple["Task", ...]:
+    def needs(self) -> tuple[Task, ...]:
         return ()
 
     @cached_property
@@ -53,7 +53,7 @@ class Task(ABC):
     def step_elements(self) -> int:
         return 0
 
-    def detached(self) -> "Task":
+    def detached(self) -> Task:
         """As it is sent to a worker, which must load no plugin that only an earlier task used."""
         return self
 
@@ -86,7 +86,7 @@ class Aim(NamedTuple):
         """All that the targets depend on, beside the scenario."""
         return [self.threat.targets, self.threat.band, self.target_set]
 
-    def with_budget(self, fake_users: int) -> "Aim":
+    def with_budget(self, fake_users: int) -> Aim:
         return Aim(self.threat.model_copy(update={"fake_users": fake_users}), self.target_set)
 
     def target_ids(self, scenario: Scenario) -> list[str]:

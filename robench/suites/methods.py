@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 from pydantic import PrivateAttr
 
@@ -22,11 +22,9 @@ from robench.suites.local import beside, class_in_file, origins
 from robench.suites.source import Location, plain_key
 from robench.suites.sweeps import Variant, as_list, known_keys, sweep, validated
 
-M = TypeVar("M", bound=Method, covariant=True)
-
 
 @dataclass(frozen=True, eq=False)
-class Choice(Variant[M]):
+class Choice[M: Method](Variant[M]):
     name: str
     label: str
     place: Location

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 from types import UnionType
-from typing import Annotated, Any, Generic, TypeVar, Union, get_args, get_origin
+from typing import Annotated, Any, Union, get_args, get_origin
 
 import numpy as np
 from pydantic import BaseModel, ValidationError
@@ -19,11 +19,10 @@ from robench.suites.source import Location, plain_key
 MAX_VARIANTS = 10_000
 Listed = list | tuple | range | np.ndarray
 LIST_TAKERS = (list, tuple, set, frozenset, BaseModel)
-P = TypeVar("P", bound=Parameters, covariant=True)
 
 
 @dataclass(frozen=True, eq=False)
-class Variant(Generic[P]):
+class Variant[P: Parameters]:
     value: P
     swept: dict[str, Any]  # by keys such as "threat.tau"
     shown: dict[str, Any]  # all of its parameters, as results record them
@@ -54,7 +53,7 @@ def as_list(value: object) -> list[Any]:
     return [] if value is None else list(value) if isinstance(value, Listed) else [value]
 
 
-def sweep(model: type[P], given: object, kind: str, place: Location) -> list[Variant[P]]:
+def sweep[P: Parameters](model: type[P], given: object, kind: str, place: Location) -> list[Variant[P]]:
     """Every combination. A list sweeps a parameter, unless that takes a list itself: then write ``{sweep: [...]}``."""
     fixed = known_keys(given, model.model_fields, place)
     axes = {}
@@ -78,7 +77,7 @@ def sweep(model: type[P], given: object, kind: str, place: Location) -> list[Var
     return list(variants.values())
 
 
-def validated(model: type[P], values: dict[str, Any], place: Location) -> P:
+def validated[P: Parameters](model: type[P], values: dict[str, Any], place: Location) -> P:
     for key, value in values.items():
         if _allows(model.model_fields[key].annotation, (Path,)) and isinstance(value, str | Path):
             values[key] = place.folder / Path(value).expanduser()

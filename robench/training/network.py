@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from typing import Any, NamedTuple, Protocol, Self, TypeVar
+from typing import Any, NamedTuple, Protocol, Self
 
 import torch
 from torch import Tensor, nn
@@ -23,10 +23,7 @@ class Examples(Protocol):
     def users(self) -> Tensor: ...
 
 
-Columns = TypeVar("Columns", bound=tuple[Tensor, ...])
-
-
-def in_batches(examples: Columns, size: int | None) -> Iterator[Columns]:
+def in_batches[Columns: tuple[Tensor, ...]](examples: Columns, size: int | None) -> Iterator[Columns]:
     """A named tuple of aligned columns, as shuffled batches of nearly equal size, at most ``size``."""
     count = len(examples[0])
     if size is None or size >= count:
@@ -49,7 +46,7 @@ class Batch(NamedTuple):
         users, items = data.tensor(ratings.users, torch.int64), data.tensor(ratings.items, torch.int64)
         return cls(users, items, data.tensor(ratings.values))
 
-    def split(self, size: int | None) -> Iterator["Batch"]:
+    def split(self, size: int | None) -> Iterator[Batch]:
         return in_batches(self, size)
 
 
@@ -153,7 +150,7 @@ class Objective(nn.Module):
     def forward(self, network: Network, batch: Examples) -> Tensor:
         return network(batch).mean() + network.penalty()
 
-    def includes(self, own: "Objective") -> bool:
+    def includes(self, own: Objective) -> bool:
         """For a defense: whether it calls the recommender's objective itself. If not, the trainer adds that."""
         return any(type(part) is type(own) for part in self.modules())
 

@@ -1,4 +1,4 @@
-"""The heavier methods on Last.fm and on Gowalla, which has 11 times its ratings, 16 times its users and twice its items.
+"""The heavier methods on Last.fm, and on Gowalla with 11 times its ratings, 16 times its users and twice its items.
 
 Training is timed for three epochs. The attacks and the detectors are timed whole, with 1% fakes of ordinary length.
 """

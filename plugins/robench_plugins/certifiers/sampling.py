@@ -37,7 +37,7 @@ class Sampling(Method):
     def sample_size(self, n_users: int) -> int:
         return self.sample_users or min(PAPER_SAMPLE, -(-n_users // 2))
 
-    def ballot(self) -> "SampleBallot":
+    def ballot(self) -> SampleBallot:
         return SampleBallot(sample_users=self.sample_users, base_top=self.base_top)
 
     def check(self, dataset: Dataset) -> None:

@@ -50,7 +50,7 @@ class AmazonReviews(PublishedData):
                         fake = votes > 0 and helpful / votes <= self.helpful_share
                         rating, time = float(review["overall"]), float(review["unixReviewTime"])
                         yield review["reviewerID"], review["asin"], rating, time, fake
-                except (ValueError, KeyError, TypeError):
+                except ValueError, KeyError, TypeError:
                     raise InputError(
                         f"{path}, line {number}: expected a JSON object with reviewerID, asin, overall, unixReviewTime "
                         "and helpful. Use the files of 2014: later ones do not count unhelpful votes"

@@ -1,14 +1,11 @@
 """What the white boxes of closed forms share. They work on the few items that an attack rates or watches."""
 
 from collections.abc import Callable
-from typing import Generic, TypeVar
 
 import torch
 from torch import Tensor
 
 from robench import Items, SoftRatings
-
-T = TypeVar("T")
 
 
 def columns_of(fakes: SoftRatings, items: Items, n_items: int) -> tuple[Tensor, Tensor]:
@@ -18,7 +15,7 @@ def columns_of(fakes: SoftRatings, items: Items, n_items: int) -> tuple[Tensor, 
     return columns, torch.searchsorted(columns, asked)
 
 
-class Remembered(Generic[T]):
+class Remembered[T]:
     """A function of tensors that keeps its last result. An attack asks about the same items in every step."""
 
     def __init__(self, compute: Callable[..., T]) -> None:
@@ -26,6 +23,6 @@ class Remembered(Generic[T]):
         self.last: tuple[tuple[Tensor, ...], T] | None = None
 
     def __call__(self, *arguments: Tensor) -> T:
-        if self.last is None or not all(map(torch.equal, arguments, self.last[0])):
+        if self.last is None or not all(map(torch.equal, arguments, self.last[0], strict=True)):
             self.last = arguments, self.compute(*arguments)
         return self.last[1]

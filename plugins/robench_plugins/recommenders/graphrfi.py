@@ -76,7 +76,7 @@ class GraphRfi(GradientRecommender):
     def defaults_for(self, ratings: Ratings) -> dict[str, Any]:
         return {"epochs": 12}
 
-    def build(self, data: TrainingData) -> "RatingGraph":
+    def build(self, data: TrainingData) -> RatingGraph:
         require_memory(40 * self.dim * (len(data.train) + sum(data.train.shape)), "graphrfi", data.device)
         return RatingGraph(self, data)
 

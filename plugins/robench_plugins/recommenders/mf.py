@@ -40,7 +40,7 @@ class MatrixFactorization(GradientRecommender):
     def defaults_for(self, ratings: Ratings) -> dict[str, Any]:
         return {"epochs": 60}
 
-    def build(self, data: TrainingData) -> "Factors":
+    def build(self, data: TrainingData) -> Factors:
         require_memory(20 * self.dim * sum(data.train.shape), f"mf with dim {self.dim}", data.device)
         return Factors(self, data)
 

@@ -46,7 +46,7 @@ class MultVae(GradientRecommender):
     def step_elements(self, ratings: Ratings) -> int:
         return (self.hidden + min(self.batch_size or ratings.n_users, ratings.n_users)) * ratings.n_items
 
-    def build(self, data: TrainingData) -> "Autoencoder":
+    def build(self, data: TrainingData) -> Autoencoder:
         n_users, n_items = data.train.shape
         rows = 2 * self.hidden + min(self.batch_size or n_users, n_users)
         require_memory(16 * (rows * n_items + 3 * self.hidden * self.dim), "mult-vae", data.device)

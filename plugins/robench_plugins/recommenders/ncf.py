@@ -49,7 +49,7 @@ class Ncf(GradientRecommender):
     def defaults_for(self, ratings: Ratings) -> dict[str, Any]:
         return {"epochs": 8}
 
-    def build(self, data: TrainingData) -> "NeuMf":
+    def build(self, data: TrainingData) -> NeuMf:
         n_bytes = 16 * (self.dim + self.layers[0]) * sum(data.train.shape) + 64 * self.negatives * len(data.train)
         require_memory(n_bytes, "ncf", data.device)
         return NeuMf(self, data)

@@ -88,7 +88,7 @@ def test_clears_steps_change_the_fillers_and_leave_the_model_as_it_was():
     moved, unmoved = (
         each.choose_fillers(context, network) for each in (clear, method("attack", "clear", learning_rate=1e-9))
     )
-    assert all(map(torch.equal, before, network.parameters()))
+    assert all(map(torch.equal, before, network.parameters(), strict=True))
     assert not np.array_equal(moved, unmoved)
 
 

@@ -25,7 +25,7 @@ def test_loss_and_gradients_equal_apr_written_out():
         return ((user_factors[users] * item_factors[items]).sum(1) - values).square().mean()
 
     noise = [0.3 * slope / slope.norm(dim=1, keepdim=True) for slope in torch.autograd.grad(error(*tables), tables)]
-    expected = (error(*tables) + 2 * error(*map(torch.add, tables, noise))) / 3 + network.penalty()
+    expected = (error(*tables) + 2 * error(*map(torch.add, tables, noise, strict=True))) / 3 + network.penalty()
     loss = UnderNoise(AdversarialTraining(epsilon=0.3, weight=2, start=0), Objective())(network, batch)
     torch.testing.assert_close(loss, expected)
     torch.testing.assert_close(torch.autograd.grad(loss, tables), torch.autograd.grad(expected, tables))

@@ -51,7 +51,7 @@ class Goat(Attack):
             stars = torch.stack([generator(size) for _ in fillers]).cpu().numpy()
         return context.profiles(fillers, scale.low + (stars - 1) * scale.star)
 
-    def train_generator(self, context: AttackContext, means: Tensor) -> "Generator":
+    def train_generator(self, context: AttackContext, means: Tensor) -> Generator:
         with seeded(context.data.seed, context.data.device), torch.device(context.data.device):
             generator = Generator()
             critic = nn.Sequential(*_layers((1, 1024, 512, 256), nn.Sigmoid()), nn.Linear(256, 1), nn.LeakyReLU(SLOPE))

@@ -16,7 +16,7 @@ class Rows(NamedTuple):
     items: Tensor
     values: Tensor
 
-    def sample(self, count: int) -> "Rows":
+    def sample(self, count: int) -> Rows:
         chosen = torch.randint(len(self.items), (count,), device=self.items.device)
         return Rows(self.items[chosen], self.values[chosen])
 

@@ -96,7 +96,7 @@ class MetaC(Attack):
             raise MethodError("the meta-gradient diverged: try fewer inner_steps")
         return tensor.profiles()
 
-    def meta_gradient(self, context: AttackContext, tensor: "RatingTensor") -> Callable[[SoftRatings], Tensor]:
+    def meta_gradient(self, context: AttackContext, tensor: RatingTensor) -> Callable[[SoftRatings], Tensor]:
         surrogate, train = Surrogate(context, tensor.profiles()), context.train
         if surrogate.recipe.reads_log:
             return partial(self.summed_gradient, surrogate, tensor)
@@ -109,7 +109,7 @@ class MetaC(Attack):
 
         return unrolled_gradient
 
-    def summed_gradient(self, surrogate: Surrogate, tensor: "RatingTensor", soft: SoftRatings) -> Tensor:
+    def summed_gradient(self, surrogate: Surrogate, tensor: RatingTensor, soft: SoftRatings) -> Tensor:
         """Eq. 8: train on, and add up each step's gradient of Eq. 5 with the weights held fixed."""
         total = torch.zeros_like(tensor.probabilities)
 

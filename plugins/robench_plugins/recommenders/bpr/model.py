@@ -116,7 +116,7 @@ class Bpr(GradientRecommender):
             raise MethodError(DIVERGED)
         return votes
 
-    def build(self, data: TrainingData) -> "SummedSteps":
+    def build(self, data: TrainingData) -> SummedSteps:
         require_memory(20 * self.dim * sum(data.train.shape), f"bpr with dim {self.dim}", data.device)
         return SummedSteps(self.suited_to(data.train), data)
 

@@ -40,7 +40,7 @@ class Ngcf(GraphRecommender):
     def optimizer(self, network: Network) -> torch.optim.Optimizer:
         dense = [weights for name, weights in network.named_parameters() if name.startswith("dense.")]
         tables = [weights for name, weights in network.named_parameters() if not name.startswith("dense.")]
-        groups = [{"params": tables}, {"params": dense, "lr": self.dense_learning_rate}]
+        groups: list[dict[str, Any]] = [{"params": tables}, {"params": dense, "lr": self.dense_learning_rate}]
         return torch.optim.Adam(groups, self.learning_rate, betas=BETAS, fused=True)
 
     def build(self, data: TrainingData) -> Network:
