@@ -1,6 +1,5 @@
 """The command line. Each command imports what it needs when it runs, so that the others start at once."""
 
-import atexit
 import errno
 import gc
 import io
@@ -44,7 +43,6 @@ app.add_typer(leaderboard_commands, name="leaderboard")
 def main() -> None:
     # Importing torch makes a million objects that live to the end. Scanning them takes a quarter of a short run.
     gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a terminal may lack the letters of an id
     for problem in installed().problems:

@@ -95,7 +95,8 @@ def _repeatable(device: torch.device) -> Iterator[None]:
         with _thread_pools(len(sys.modules)).limit(limits=1, user_api="blas"):
             yield
     finally:
-        torch.set_deterministic_debug_mode(deterministic)
+        if torch.get_deterministic_debug_mode() != deterministic:  # setting it imports torch's compiler
+            torch.set_deterministic_debug_mode(deterministic)
 
 
 @cache

@@ -1,5 +1,6 @@
 """What a worker process runs first. It imports nothing heavy."""
 
+import gc
 import os
 import signal
 import threading
@@ -8,6 +9,7 @@ import time
 
 def start_worker(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    gc.set_threshold(200_000)  # or it scans torch's objects again and again while importing them
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
 
 

@@ -108,7 +108,7 @@ def test_a_stopped_run_leaves_no_worker_and_resumes(suite, expected, tmp_path, s
 def test_two_runs_can_write_to_one_folder_at_once(suite, expected, tmp_path):
     runs = [start(suite, "--jobs", 1) for _ in range(2)]
     for process in runs:
-        process.communicate(timeout=180)
+        assert process.communicate(timeout=180)[1].splitlines()[-1].startswith("Wrote results.csv")
     assert [process.returncode for process in runs] == [0, 0]
     assert (tmp_path / "out/results.csv").read_bytes() == expected
 

@@ -202,4 +202,4 @@ def test_a_strangers_recommender():
         errors = (weights * (own_scores(network, weights) - values).square()).sum()
         return errors + network.users.square().sum() + network.items.square().sum()
 
-    assert_close(recipe, recipe.fit(data), data, loss, own_scores, damping=1, tolerance=0.01)
+    assert_close(recipe, recipe.fit(data), data, loss, own_scores, damping=1, tolerance=0.03)

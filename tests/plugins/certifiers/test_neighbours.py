@@ -1,5 +1,6 @@
 """The certificate for nearest neighbours, against every attack on tiny logs and against strong ones on real logs."""
 
+import re
 from itertools import combinations_with_replacement, product
 
 import numpy as np
@@ -210,5 +211,6 @@ def test_a_suite_brackets_each_price_and_says_what_it_cannot_certify(tmp_path):
     assert all(1 < floor <= prices[key] for key, floor in floors.items())
     assert {(each.recommender, each.certifier) for each in records if each.status != "ok"} == {("ease", "neighbours")}
     page = (tmp_path / "leaderboard.md").read_text()
-    assert "Certified floor" in page
-    assert page.partition("Certified floor")[2].partition("###")[0].count("(the system as served)") == 3
+    header, _, *rows = (line.split("|") for line in re.search(r".*Certified floor(.+\n)+", page)[0].splitlines())
+    column = [name.strip() for name in header].index("Certified floor")
+    assert sum(row[column].strip()[:1].isdigit() for row in rows) == 3
