@@ -140,6 +140,8 @@ class WarmPoisonT(PoisonT):
 
     The departures are those of `poisont`. The factorisation has the pairwise loss and not their cross-entropy, the
     weights of the attack's terms are set for it, and their further step of gradient passing is left out.
+
+    The defaults suit Last.fm. On a log as sparse as Gowalla, `attack_weight: 1, delta: 1` is three times as strong.
     """
 
     surrogate: Annotated[GradientRecommender, ByName("recommender", "lightgcn")] = Field(
