@@ -30,14 +30,8 @@
   lower: {recommender: lightgcn, attack: clear}
 - topic: "A warm start makes PoisonT several times as strong (Wu et al. 2024)"
   published: >-
-    Second hand, on a smaller Gowalla with 1% fakes and as a mean over six victims: a target recall@50 of 0.057
-    against 0.007. Ours is on Last.fm, whose users fall into no cities.
-  suite: claims-poisont
-  metric: target_hr@50
-  higher: {recommender: bpr, attack: poisont-warm}
-  lower: {recommender: bpr, attack: poisont-plain}
-  factor: 2
-- topic: "A warm start makes PoisonT several times as strong (Wu et al. 2024)"
+    Second hand, on the same core of Gowalla with 1% fakes and as a mean over six victims: a target recall@50 of
+    0.057 against 0.007.
   suite: claims-poisont
   metric: target_hr@50
   higher: {recommender: ials, attack: poisont-warm}
@@ -62,3 +56,33 @@
   metric: recall@20
   higher: {recommender: bpr, defense: pamacf}
   lower: {recommender: bpr}
+- topic: "Adversarial training still protects under battery"
+  suite: price-ml-100k-adversarial
+  metric: price@10
+  higher: {recommender: bpr, attack: battery, defense: pamacf}
+  lower: {recommender: bpr, attack: battery}
+- topic: "Adversarial training still protects under battery"
+  suite: price-ml-100k-adversarial
+  metric: price@10
+  higher: {recommender: bpr, attack: battery, defense: vat}
+  lower: {recommender: bpr, attack: battery}
+- topic: "Adversarial training still protects under battery"
+  suite: price-ml-100k-adversarial
+  metric: price@10
+  higher: {recommender: bpr, attack: battery, defense: adversarial-training}
+  lower: {recommender: bpr, attack: battery}
+- topic: "Adversarial training still protects under battery"
+  suite: price-ml-100k-adversarial
+  metric: price@10
+  higher: {recommender: lightgcn, attack: battery, defense: pamacf}
+  lower: {recommender: lightgcn, attack: battery}
+- topic: "Adversarial training still protects under battery"
+  suite: price-ml-100k-adversarial
+  metric: price@10
+  higher: {recommender: lightgcn, attack: battery, defense: vat}
+  lower: {recommender: lightgcn, attack: battery}
+- topic: "Adversarial training still protects under battery"
+  suite: price-ml-100k-adversarial
+  metric: price@10
+  higher: {recommender: lightgcn, attack: battery, defense: adversarial-training}
+  lower: {recommender: lightgcn, attack: battery}

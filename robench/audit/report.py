@@ -58,8 +58,9 @@ def _cautions(findings: Findings, run: Runner) -> Iterator[Block]:
 def _cost(findings: Findings) -> Iterator[Block]:
     chosen = f", the most accurate of {len(findings.models)} quick models on your log," * bool(findings.models)
     yield Paragraph(
-        f"Under {findings.clean.recommender}{chosen} the strongest attack that we know needs so many fake accounts to "
-        f"put an item into {share(PRICE.reach)} more of your users' top-{TOP} lists. A better one may need fewer."
+        f"Under {findings.clean.recommender}{chosen} the strongest attack that we know needs the fake accounts "
+        f"below to put an item into {share(PRICE.reach)} more of your users' top-{TOP} lists. A better one may need "
+        "fewer."
     )
     items = sorted(findings.items, key=lambda item: (not item.is_reached, item.price.fake_users))
     more = [f"The other {len(items) - SHOWN} cost no less, or have no price."] * (len(items) > SHOWN)

@@ -26,6 +26,18 @@ def test_run_prints_the_leaderboard_and_writes_its_files(cli, tmp_path):
     assert len(list((tmp_path / "fakes").iterdir())) == 2
 
 
+def test_report_makes_a_table_for_a_paper(cli, tmp_path):
+    records = ROOT / "leaderboard/records/quickstart.jsonl"
+    grid = "--metric target_hr@10 --rows attack --columns power --decimals 5 --out table.tex"
+    assert cli("report", records, *grid.split())[0] == 0
+    cell = [
+        record.metrics["target_hr@10"]
+        for record in Results.load(records).records
+        if (record.attack, record.defense, record.power) == ("rank-gradient", "none", 0.05)
+    ]
+    assert rf"\textbf{{{sum(cell) / len(cell):.5f}" in (tmp_path / "table.tex").read_text()
+
+
 def test_a_failed_cell_gives_status_1(cli, tmp_path):
     (tmp_path / "small.yaml").write_text(SMALL.replace("item-mean", "{name: mf, learning_rate: 1e20}"))
     status, _, err = cli("run", "small.yaml")
@@ -76,10 +88,10 @@ def test_everything_that_is_listed_can_be_described(cli):
 def test_verify_reports_a_published_cell_that_no_longer_matches(cli, tmp_path):
     published = Results.load(ROOT / "leaderboard/records/quickstart.jsonl")
     del published.records[2:]
-    published.records[1].metrics["rmse"] = 0.5
+    published.records[1].metrics["ndcg@10"] = 0.5
     published.save(tmp_path / "leaderboard/records/quickstart.jsonl")
     status, out, _ = cli("leaderboard", "verify", "--jobs", 1)
-    assert (status, "rmse was 0.5" in out, "1 of 2 cells reproduce" in out) == (1, True, True)
+    assert (status, "ndcg@10 was 0.5" in out, "1 of 2 cells reproduce" in out) == (1, True, True)
 
 
 def test_listing_imports_nothing_heavy():

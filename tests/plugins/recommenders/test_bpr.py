@@ -5,7 +5,7 @@ import pytest
 import torch
 from scipy import special, stats
 
-from robench import MethodError, Scenario, Threat, TrainingData, train
+from robench import MethodError, Objective, Scenario, Threat, TrainingData, train
 from robench.evaluation.baselines import MostPopular
 from robench_plugins.certifiers.sampling import fit_and_vote
 from robench_plugins.recommenders.bpr.kernels import draw_triples, initial_factors, log_of, rated_filter
@@ -72,9 +72,10 @@ def test_the_compiled_votes_are_those_of_fitting_each_model(recipe):
 def test_the_trainer_finds_the_compiled_model():
     data, everyone = TrainingData.of(synthetic(400, 120).ratings), torch.arange(400)
     recipe = Bpr(epochs=20, learning_rate=0.075)
-    compiled, summed = recipe.fit(data).scores(everyone), train(recipe, data).scores(everyone).detach()
+    compiled, idle = recipe.fit(data).scores(everyone), train(recipe, data).scores(everyone).detach()
+    summed = train(recipe, data, lambda *_: type("Busy", (Objective,), {})()).scores(everyone).detach()
     other_seed = recipe.fit(replace(data, seed=1)).scores(everyone)
-    assert (summed - compiled).norm() < 0.2 * (other_seed - compiled).norm()
+    assert (idle - compiled).norm() < (summed - compiled).norm() < 0.2 * (other_seed - compiled).norm()
 
 
 def test_it_beats_popularity():

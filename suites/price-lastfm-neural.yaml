@@ -1,8 +1,0 @@
-name: price-lastfm-neural
-description: The price of an attack on the neural and the contrastive recommenders, on the 5-core of Last.fm
-datasets: [{name: lastfm, core: 5}]
-recommenders: [ncf, mult-vae, ngcf, sgl, simgcl, xsimgcl]
-attacks: [battery]
-threat: {targets: 1, target_sets: 4, band: cold}
-price: {reach: 0.05, most: 0.3}
-seeds: [0]
