@@ -69,7 +69,7 @@ class GradientRecommender(Recommender):
         return False
 
     def step_elements(self, ratings: Ratings) -> int:
-        examples = min(self.batch_size or len(ratings), len(ratings))
+        examples = min(self.suited_to(ratings).batch_size or len(ratings), len(ratings))
         return getattr(self, "dim", USUAL_DIM) * (examples + sum(ratings.shape))
 
     def fit(self, data: TrainingData) -> Model:

@@ -1,6 +1,7 @@
-"""The heavier methods on Last.fm, and on Gowalla with 11 times its ratings, 16 times its users and twice its items.
+"""The heavier methods on a log and on one with about ten times its ratings.
 
-Training is timed for three epochs. The attacks and the detectors are timed whole, with 1% fakes of ordinary length.
+Those are Last.fm and Gowalla, or MovieLens-100K and 1M for the methods that need ratings. Training is timed for three
+epochs. The attacks and the detectors are timed whole, with 1% fakes of ordinary length.
 """
 
 import pytest
@@ -49,3 +50,18 @@ def test_detector(benchmark, scenario, name):
     except Skip as reason:
         pytest.skip(str(reason))
     assert 0 <= found.metrics["detection_auc"] <= 1
+
+
+@pytest.mark.parametrize("scenario", ["ml-100k", "ml-1m"], indirect=True)
+@pytest.mark.parametrize("name", ["graphrfi", "apt", "leg-up", "behaviour"])
+def test_with_ratings(benchmark, scenario, name):
+    def fit(recommender, defense=None):
+        return System(method("recommender", recommender, epochs=3), defense).fit(scenario.clean_data())
+
+    work = {
+        "graphrfi": lambda: fit(name).weights,
+        "apt": lambda: fit("mf", method("defense", name)).weights,
+        "leg-up": lambda: scenario.craft(method("attack", name), THREAT).items.size,
+        "behaviour": lambda: method("detector", name).suspicion(scenario.clean_data()).size,
+    }
+    assert benchmark.pedantic(work[name])

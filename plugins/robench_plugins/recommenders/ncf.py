@@ -44,10 +44,11 @@ class Ncf(GradientRecommender):
     ridge: NonNegativeFloat = 1.0
     """The penalty on each embedding, against the loss summed over an epoch."""
     learning_rate: PositiveFloat = 0.007
-    batch_size: PositiveInt | None = 8192
+    batch_size: PositiveInt | None = None
+    """Examples per step. Null is 8,192, or half the users and items if that is more, since each step moves them all."""
 
     def defaults_for(self, ratings: Ratings) -> dict[str, Any]:
-        return {"epochs": 8}
+        return {"epochs": 8, "batch_size": max(8192, sum(ratings.shape) // 2)}
 
     def build(self, data: TrainingData) -> NeuMf:
         n_bytes = 16 * (self.dim + self.layers[0]) * sum(data.train.shape) + 64 * self.negatives * len(data.train)

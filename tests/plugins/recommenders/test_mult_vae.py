@@ -18,3 +18,14 @@ def test_the_loss_is_the_multinomial_likelihood_plus_an_annealed_divergence():
         likelihood = (rows * network.decoder(mean).log_softmax(1)).sum(1)
         torch.testing.assert_close(network(batch), beta * divergence - likelihood)
         torch.testing.assert_close(network.scores(batch.users), network.decoder(mean))
+
+
+def test_sampled_items_estimate_the_whole_softmax():
+    network = MultVae(sampled=30).build(TrainingData.of(synthetic(200, 300).ratings))
+    owners, items = network.histories.of(torch.arange(2))
+    latent = torch.randn(2, 32)
+    exact = network.decoder(latent).log_softmax(1)[owners, items]
+    draws = torch.stack([network._log_shares(latent, owners, items) for _ in range(200)])
+    assert draws.std(0).min() > 0
+    torch.testing.assert_close(draws.mean(0), exact, atol=0.02, rtol=0)
+    assert network.eval()._log_shares(latent, owners, items).equal(exact)
