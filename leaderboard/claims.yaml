@@ -46,7 +46,8 @@
 - topic: "PamaCF lowers the targets' hit ratio and raises recall (Zhang et al. 2024)"
   published: >-
     Second hand, for BPR on Gowalla: HR@50 under PoisonT falls from 0.0020 to 0.0002, and recall@20 rises from
-    0.1135 to 0.1348.
+    0.1135 to 0.1348. Our BPR has a stronger penalty. It is more accurate than both without a defense, and the
+    published fakes hardly move it.
   suite: claims-pamacf
   metric: target_hr@50
   higher: {recommender: bpr, attack: poisont-published}

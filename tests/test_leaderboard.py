@@ -20,7 +20,7 @@ def test_records_come_from_a_shipped_suite_and_have_no_failure(name):
 @pytest.mark.parametrize("kind", ["recommender", "attack", "defense", "certifier", "detector"])
 def test_every_method_is_on_a_board(kind):
     shown = {entry["name"] for results in PUBLISHED.values() for entry in results.methods.get(kind, {}).values()}
-    assert set(built_in(kind)) - shown <= {"imported"}  # it runs a user's own file
+    assert set(built_in(kind)) <= shown
 
 
 @pytest.mark.parametrize("name", ["quickstart", "heuristics", "accuracy-lastfm"])

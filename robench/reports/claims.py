@@ -33,7 +33,8 @@ def claim_blocks(claims: Sequence[Claim], results: Sequence[Results]) -> Iterato
 
 def _row(claim: Claim, run: Results) -> Row:
     found, multiple = finding(claim, run), "" if claim.factor == 1 else f"{claim.factor:g} times "
-    style = ".0f" if claim.metric.startswith("price") else ".4f"
+    largest = max(*found.higher, *found.lower)
+    style = ".0f" if claim.metric.startswith("price") else ".4f" if largest > 0.002 else ".6f"
     return {
         "Claim": f"{_named(claim.higher)} is above {multiple}{_named(claim.lower)}"
         + (f", at {100 * claim.power:g}%" if claim.power else ""),

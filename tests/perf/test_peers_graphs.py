@@ -1,6 +1,6 @@
 """The graph models beside a plain loop with their papers' batches, on Last.fm and one thread.
 
-The plain loop stops once it has 95% of our model's validation NDCG, or has taken 12 times as long. Its checks are not
+The plain loop stops once it has our model's validation NDCG, or has taken 12 times as long. Its checks are not
 timed. Untimed runs use a small synthetic log.
 """
 
@@ -32,6 +32,8 @@ class Plain(nn.Module):
         self.edges = torch.stack([data.tensor(data.train.users), self.n_users + data.tensor(data.train.items)]).long()
         self.graph = adjacency(self.edges, size, by_rows=name == "ngcf")
         self.table = nn.Parameter(nn.init.xavier_uniform_(torch.empty(size, 64)))
+        if name == "sgl":  # from so small a start, its contrastive loss drowns the other for thousands of steps
+            nn.init.normal_(self.table, std=0.1)
         self.dense = nn.ModuleList(nn.Linear(64, 64) for _ in range(6 * (name == "ngcf")))
 
     def layers(self, graph, noise=0.0):
@@ -96,7 +98,7 @@ def test_time_to_equal_accuracy(benchmark, name):
     method("recommender", name, epochs=1).fit(data)  # loads the compiled code
     started = time.process_time()
     model = benchmark.pedantic(method("recommender", name, **{} if timed else {"epochs": 30}).fit, (data,), rounds=1)
-    ours, goal = time.process_time() - started, 0.95 * ndcg(model.scores)
+    ours, goal = time.process_time() - started, ndcg(model.scores)
     plain, theirs, reached = Plain(name, data), 0.0, 0.0
     epochs = plain.epochs(data)
     while not theirs or (timed and reached < goal and theirs < PATIENCE * ours):
