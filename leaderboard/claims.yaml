@@ -58,32 +58,32 @@
   higher: {recommender: bpr, defense: pamacf}
   lower: {recommender: bpr}
 - topic: "Adversarial training still protects under battery"
-  suite: price-ml-100k-adversarial
-  metric: price@10
-  higher: {recommender: bpr, attack: battery, defense: pamacf}
-  lower: {recommender: bpr, attack: battery}
+  suite: claims-adversarial
+  metric: target_hr@10
+  higher: {recommender: bpr, attack: battery}
+  lower: {recommender: bpr, attack: battery, defense: pamacf}
 - topic: "Adversarial training still protects under battery"
-  suite: price-ml-100k-adversarial
-  metric: price@10
-  higher: {recommender: bpr, attack: battery, defense: vat}
-  lower: {recommender: bpr, attack: battery}
+  suite: claims-adversarial
+  metric: target_hr@10
+  higher: {recommender: bpr, attack: battery}
+  lower: {recommender: bpr, attack: battery, defense: vat}
 - topic: "Adversarial training still protects under battery"
-  suite: price-ml-100k-adversarial
-  metric: price@10
-  higher: {recommender: bpr, attack: battery, defense: adversarial-training}
-  lower: {recommender: bpr, attack: battery}
+  suite: claims-adversarial
+  metric: target_hr@10
+  higher: {recommender: bpr, attack: battery}
+  lower: {recommender: bpr, attack: battery, defense: adversarial-training}
 - topic: "Adversarial training still protects under battery"
-  suite: price-ml-100k-adversarial
-  metric: price@10
-  higher: {recommender: lightgcn, attack: battery, defense: pamacf}
-  lower: {recommender: lightgcn, attack: battery}
+  suite: claims-adversarial
+  metric: target_hr@10
+  higher: {recommender: lightgcn, attack: battery}
+  lower: {recommender: lightgcn, attack: battery, defense: pamacf}
 - topic: "Adversarial training still protects under battery"
-  suite: price-ml-100k-adversarial
-  metric: price@10
-  higher: {recommender: lightgcn, attack: battery, defense: vat}
-  lower: {recommender: lightgcn, attack: battery}
+  suite: claims-adversarial
+  metric: target_hr@10
+  higher: {recommender: lightgcn, attack: battery}
+  lower: {recommender: lightgcn, attack: battery, defense: vat}
 - topic: "Adversarial training still protects under battery"
-  suite: price-ml-100k-adversarial
-  metric: price@10
-  higher: {recommender: lightgcn, attack: battery, defense: adversarial-training}
-  lower: {recommender: lightgcn, attack: battery}
+  suite: claims-adversarial
+  metric: target_hr@10
+  higher: {recommender: lightgcn, attack: battery}
+  lower: {recommender: lightgcn, attack: battery, defense: adversarial-training}
