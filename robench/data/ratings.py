@@ -11,6 +11,7 @@ from scipy import sparse
 
 from robench.data.scale import Scale
 
+DAY = 86_400  # in the unit of the times
 COLUMN_TYPES = {"users": np.int32, "items": np.int32, "values": np.float32, "times": np.float64, "order": np.int32}
 
 

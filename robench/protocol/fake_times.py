@@ -4,10 +4,10 @@ from typing import Literal
 
 import numpy as np
 
-from robench.data.ratings import Ratings
+from robench.data.ratings import DAY, Ratings
 
 Timing = Literal["spread", "burst"]
-DAY, MOST_DRIFT = 86_400, 1_800  # seconds
+MOST_DRIFT = 1_800  # seconds
 MICROSECONDS = 1e6
 BURST = 7 * DAY
 GAP_SPREAD = 0.25  # the most by which a pause is stretched or shrunk, in its logarithm

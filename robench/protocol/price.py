@@ -56,7 +56,10 @@ class BudgetSearch:
             return min(self.first, self.most)
         short, enough = self._bracket()
         if enough is None:
-            return None if short == self.most else min(self.most, self._beyond(short, OVERSHOOT))
+            if short == self.most:
+                return None
+            further = self._beyond(short, OVERSHOOT)
+            return further if BRACKET * further < self.most else self.most
         if enough == short + 1 or (short and enough <= BRACKET * short and self._is_smooth(short, enough)):
             return None
         if not short:

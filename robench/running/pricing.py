@@ -91,12 +91,15 @@ def find_price(
         return sign * (outcome.facts["metrics"][metric] - before)
 
     most, seconds = price.most_fakes(n_users), 0.0
+    first = round(math.sqrt(n_users))
+    if system.defense:  # many defenses change little, and then the whole attack is needed only once
+        first = (yield from find_price(bench, System(system.recommender), attacks, aim, price)).fake_users or first
     found: list[tuple[int, float, Priced]] = []
     tried: dict[str, dict[int, float]] = {}
     for attack in attacks:
         if not most:
             break
-        search = BudgetSearch(price.reach - 1e-9, most, most if found else round(math.sqrt(n_users)))
+        search = BudgetSearch(price.reach - 1e-9, most, most if found else first)
         tries = Tries(partial(bench.attacked, system, attack), aim, lift, search)
         if ended := (yield from tries.run()):
             if ended.status == "failed" or search.lifts or (attack is attacks[-1] and not found):

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betainc
 
-from robench.data.ratings import Ratings
+from robench.data.ratings import DAY, Ratings
 
-DAY = 86_400
+BELOW = 0.99  # the highest score of what is not flagged
 WEEK = 8  # dates, which any seven days fit in
 SURROUNDINGS = 180  # days on each side, from which an item's usual rate is taken
 ODDS = 2  # how many times its usual share of the traffic an honest item may draw
@@ -67,7 +67,7 @@ class Bursts:
         chance = betainc(weight * sizes, weight * others + 1, odds / (odds + 1))  # the binomial's upper tail
         scores = np.log(chance.clip(1e-300)) / np.log(FALSE_ALARMS / max(len(starts), 100))
         scores = np.where(sizes < FEWEST, scores.clip(max=1) * sizes / FEWEST, scores)
-        np.maximum.at(self.scores, rows, np.repeat(scores.clip(max=0.99), np.diff(starts, append=len(rows))))
+        np.maximum.at(self.scores, rows, np.repeat(scores.clip(max=BELOW), np.diff(starts, append=len(rows))))
         taken = np.zeros(len(rows), dtype=bool)
         for at in sorted(np.flatnonzero(scores >= 1), key=lambda at: (-sizes[at], -scores[at])):
             if not taken[week := slice(starts[at], ends[at])].any():

@@ -11,9 +11,8 @@ from robench import registry
 from robench.contracts.recommender import TrainingData
 from robench.data.dataset import Dataset
 from robench.data.ratings import Ratings
-from robench.scan.bursts import Burst, Bursts
+from robench.scan.bursts import BELOW, Burst, Bursts
 
-BELOW = 0.99  # the highest score of what is not flagged
 MOST_OF = 0.7  # of a campaign's accounts, who rate one of its items
 LITTLE_KNOWN = 0.1  # the most of the other accounts who rate such an item
 # A bloc must stand out from the log's own accounts, and from those of the logs that the scan was set on.

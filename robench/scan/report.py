@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from robench.data.ratings import DAY
 from robench.reading import assumptions, in_words
 from robench.reports.cells import Row, count, counted, listed
 from robench.reports.document import Block, Bullets, Document, Folded, Heading, Paragraph, Plot, Series, Table
-from robench.scan.bursts import DAY
 from robench.scan.campaigns import Campaign, Scan, has_times
 
 SHOWN_CAMPAIGNS, SHOWN_ACCOUNTS, SHOWN_ITEMS = 10, 50, 5

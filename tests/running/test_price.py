@@ -115,6 +115,22 @@ def test_a_shortcut_saves_whole_attacks_and_one_that_fails_hardly_raises_the_pri
         assert plain.fake_users <= record.fake_users <= 1.25 * plain.fake_users
 
 
+def test_a_defense_that_changes_nothing_takes_one_whole_attack_at_the_undefended_price(tmp_path):
+    whole = []
+
+    class Searches(Attack):
+        def adapts_to(self, defense):
+            return True
+
+        def craft(self, context):
+            whole.extend([context.n_fakes] if context.defense and not context.shortcut else [])
+            return replace(method("attack", "popular").craft(context), shortcut="popular items")
+
+    plain, defended = prices(tmp_path, attacks=[Searches], defenses=[{"name": "pca-filter", "share": 0}])
+    assert whole == [plain.fake_users]
+    assert defended.fake_users == pytest.approx(plain.fake_users, rel=0.05)
+
+
 def test_an_attack_that_fails_leaves_the_price_unknown(tmp_path):
     class Fails(Attack):
         def craft(self, context):
