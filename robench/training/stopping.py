@@ -21,6 +21,7 @@ FEWEST_RATINGS = 100  # fewer would stop training by chance
 JUDGED_SCORES, FEWEST_JUDGES = 2**27, 1000  # a larger log is judged on a sample of its users
 # Smaller changes of the accuracy are taken for noise.
 NDCG_TOLERANCE, RMSE_TOLERANCE = 0.01, 0.001
+OWN_SHARE = 0.5  # of a fall under a defense, that the recommender must show alone for it to count as overfitting
 SURE_RATINGS = 3000  # with fewer, chance would often send a model back, and leave it undertrained
 GROWTH = 4 / 3  # of the epochs, from one check to the next
 PATIENCE = 2  # checks without a gain
@@ -59,6 +60,9 @@ class Schedule:
     rises. Large steps are noisy, so a model counts as overfitted only if both phases end clearly below an earlier
     epoch. It then goes back to the check before that one, since the second phase trains on, and repeats that phase.
     So a defense that starts at 1/2 always acts.
+
+    A defense may also cost accuracy as it takes hold, and going back would undo it. So its trainer sets ``own_fall``,
+    which gives the ``fall`` of the recommender alone.
     """
 
     def __init__(
@@ -77,6 +81,8 @@ class Schedule:
         self._searching = validation is not None and self._first_phase > 0
         self._checks = {max(1, round(self._first_phase * share)) for share in (1 / 8, 1 / 4, 1 / 2, 1 / GROWTH, 1)}
         self._best, self._idle_checks = -np.inf, 0
+        self.fall = 0.0  # from the best accuracy to the end of both phases, in tolerances
+        self.own_fall: Callable[[], float] = lambda: self.fall
         self._kept: list[tuple[int, list[Tensor]]] = []  # the last two epochs that were as good as the best so far
 
     @classmethod
@@ -122,7 +128,8 @@ class Schedule:
         if self.done and self._kept:
             (epochs, weights), self._kept = self._kept[0 if self._second_phase else -1], []
             assert self.validation
-            if self._lead() < -self.validation.clear_fall:
+            self.fall = -self._lead()
+            if self.fall > self.validation.clear_fall and self.own_fall() >= OWN_SHARE * self.fall:
                 for tensor, earlier in zip(self.weights.values(), weights, strict=True):
                     tensor.copy_(earlier)
                 if self._second_phase:

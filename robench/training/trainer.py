@@ -30,6 +30,7 @@ ObjectiveFactory = Callable[[Network, TrainingData], Objective]
 class TrainedModel(Model):
     network: Network
     objective: Objective
+    fall: float = 0.0  # as ``Schedule`` has it
 
 
 class GradientRecommender(Recommender):
@@ -94,10 +95,14 @@ def train(
         require_memory(4 * weight_bytes, "training this model", data.device)  # gradients, two moments and the best
         weights = network.state_dict(prefix="network.") | objective.state_dict(prefix="objective.")
         schedule = Schedule.of(recommender, "epochs", data, network.scores, weights)
+        if make_objective:
+            schedule.own_fall = torch.enable_grad()(lambda: train(recommender, data).fall)
         history = _descend(recipe, network, objective, schedule)
         network.end_training()
     suspicion = history[-1] if history else None
-    return TrainedModel(network.scores, suspicion, history, weights, network=network, objective=objective)
+    return TrainedModel(
+        network.scores, suspicion, history, weights, network=network, objective=objective, fall=schedule.fall
+    )
 
 
 def _objective(

@@ -6,7 +6,7 @@ import torch
 
 from robench import Scenario, Schedule, System, Threat, with_fakes
 from robench_plugins.recommenders.mf import MatrixFactorization
-from support import built_in, method, synthetic
+from support import built_in, method, real_dataset, synthetic
 
 
 class Scripted:
@@ -63,6 +63,16 @@ def test_stopping_beats_the_fixed_schedule_under_poisoning_and_defenses(defense,
         for epochs in (None, 60)
     )
     assert stopped < 0.98 * fixed
+
+
+@pytest.mark.parametrize("seed", [100, 101])
+def test_the_accuracy_that_a_defense_costs_is_not_taken_for_overfitting_and_does_not_undo_it(seed):
+    scenario, threat = Scenario(real_dataset("yelpchi"), seed), Threat(power=0.01)
+    fakes, pdr = scenario.craft(method("attack", "random"), threat), method("defense", "pdr")
+    stopped, fixed = (
+        scenario.evaluate(method("recommender", "mf", epochs=n), threat, fakes, pdr).metrics for n in (None, 60)
+    )
+    assert stopped == fixed
 
 
 @pytest.mark.parametrize("name", ["mf", "bpr", "ials", "lightgcn", "mult-vae"])
