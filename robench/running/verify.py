@@ -104,8 +104,12 @@ def _is_like(planned: Record, record: Record) -> bool:
 def _difference(published: Record, again: Record, tolerance: float) -> str:
     if again.status != "ok":
         return f"{again.status}: {again.reason}"
-    return "; ".join(
+    moved = [
         f"{name} was {value}, and is {again.metrics.get(name, 'missing')}"
         for name, value in published.metrics.items()
         if name not in again.metrics or abs(again.metrics[name] - value) > tolerance
-    )
+    ]
+    then, now = published.provenance, again.provenance
+    if moved and then and now and (then.versions, then.device) != (now.versions, now.device):
+        moved.append(f"it was made with {then.versions} on {then.device}")
+    return "; ".join(moved)

@@ -89,9 +89,11 @@ def test_verify_reports_a_published_cell_that_no_longer_matches(cli, tmp_path):
     published = Results.load(ROOT / "leaderboard/records/quickstart.jsonl")
     del published.records[2:]
     published.records[1].metrics["ndcg@10"] = 0.5
+    published.records[1].provenance.versions = "torch 1.0"
     published.save(tmp_path / "leaderboard/records/quickstart.jsonl")
     status, out, _ = cli("leaderboard", "verify", "--jobs", 1)
     assert (status, "ndcg@10 was 0.5" in out, "1 of 2 cells reproduce" in out) == (1, True, True)
+    assert "made with torch 1.0" in out
 
 
 def test_listing_imports_nothing_heavy():
