@@ -99,6 +99,12 @@ class Prices:
         known = [system for system in self.standings or self.logs if not self.unreached(system)]
         return min(known, key=lambda system: fmean(self.logs[system]), default=None)
 
+    @cached_property
+    def undefended(self) -> dict[Key, Key]:
+        """For each defended system, its recommender alone, if the price of that is known."""
+        plain = {system: system._replace(defense=NONE) for system in self.records if system.defense != NONE}
+        return {system: alone for system, alone in plain.items() if alone in self.records and not self.unreached(alone)}
+
     def ratio(self, system: Key, reference: Key) -> Ratio:
         return geometric([own - other for own, other in zip(self.logs[system], self.logs[reference], strict=True)])
 

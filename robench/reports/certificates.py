@@ -27,8 +27,8 @@ Curves = dict[Key, list[int]]  # by the key of a certifier's cell for e = 0, its
 def certificate_blocks(board: Board) -> Iterator[Block]:
     """Certificates about other lists or other items cannot be compared, so each kind has its own tables."""
     kinds: dict[tuple[int, str], Curves] = defaultdict(lambda: defaultdict(list))
-    for key in board.cells:
-        if key.certifier != NONE:
+    for key, records in board.cells.items():
+        if key.certifier != NONE and any(record.status != "skipped" for record in records.values()):
             parameters = board.methods["certifier"][key.certifier].parameters
             kind = parameters.get("top", 10), parameters.get("reference", "test")
             kinds[kind][key._replace(budget=Budget())].append(key.budget.fake_users)

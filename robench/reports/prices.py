@@ -106,7 +106,10 @@ def _comparison(prices: Prices, system: Key) -> Row:
     row: Row = {CHEAPEST: TableCell(prices.cheapest_attack(system), aside=winner and f"({winner})")}
     if facts := prices.board.facts:
         row[SHARE] = ranged(Ratio(geometric(prices.logs[system]).mean / facts.users), ".2%", over)
-    if (reference := prices.reference) and len(prices.records) > 1:
+    if prices.undefended:
+        plain = prices.undefended.get(system)
+        row["Against no defense"] = ranged(prices.ratio(system, plain), ".2f", over, "x") if plain else BLANK
+    elif (reference := prices.reference) and len(prices.records) > 1:
         ratio = ranged(prices.ratio(system, reference), ".2f", over, "x")
         row[f"Against {system_name(reference)}"] = BLANK if system == reference else ratio
     return row

@@ -15,6 +15,7 @@ MEANINGS = {
     "Certified floor|Certified price@.*": "No attack at all, known or not, reaches the goal with fewer fake users.",
     "Cheapest attack": "The attack that most often set the price, and which of its members won.",
     "Share of users": "The price as a share of the real users.",
+    "Against no defense": "How many times the defense multiplies its recommender's price, paired by target.",
     "Against .*": "The ratio of the two prices, paired by target.",
     r"HR@(\d+)": r"The hit ratio: the share of the real users who have a target among their \1 recommendations.",
     r"NDCG@(\d+)": r"Accuracy, from 0 to 1: how high the users' held-out items stand in their lists of \1.",

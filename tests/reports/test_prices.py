@@ -52,6 +52,12 @@ def test_pairing_by_target_separates_what_the_spread_of_prices_would_not():
     assert f"({low:.2f} to {high:.2f})" in text(system("ease", CHEAP), system("bpr", DEAR))
 
 
+def test_a_defense_is_compared_with_its_own_recommender():
+    tripled = system("bpr", [3 * price for price in DEAR], "filter")
+    found = rows(system("ease", CHEAP), system("bpr", DEAR), tripled)
+    assert [row["Against no defense"] for row in found.values()] == [pytest.approx(3), None, None]
+
+
 def test_a_lower_bound_can_beat_a_price_and_nothing_beats_it():
     systems = system("ease", CHEAP), system("bpr", [50, None, 90, None]), system("ncf", [None] * 4)
     assert {name: row["Rank"] for name, row in rows(*systems).items()} == {"ncf": 1, "bpr": 1, "ease": 3}
