@@ -3,7 +3,7 @@ description: The price of an attack on bpr and lightgcn behind a filter or a sho
 datasets: [{name: lastfm, core: 5}]
 recommenders: [bpr, lightgcn]
 attacks: [battery]
-defenses: [shortlist, bloc-filter, pca-filter, fap, remove-anomaly]
+defenses: [shortlist, bloc-filter, pca-filter, fap, remove-anomaly, {name: filter, label: filter-fraudar, detector: fraudar}]
 certifiers: [neighbours]
 threat: {targets: 1, target_sets: 4, band: cold}
 price: {reach: 0.05, most: 0.3}
