@@ -82,7 +82,7 @@ class Schedule:
         self._checks = {max(1, round(self._first_phase * share)) for share in (1 / 8, 1 / 4, 1 / 2, 1 / GROWTH, 1)}
         self._best, self._idle_checks = -np.inf, 0
         self.fall = 0.0  # from the best accuracy to the end of both phases, in tolerances
-        self.own_fall: Callable[[], float] = lambda: self.fall
+        self.own_fall: Callable[[], float] | None = None
         self._kept: list[tuple[int, list[Tensor]]] = []  # the last two epochs that were as good as the best so far
 
     @classmethod
@@ -129,7 +129,8 @@ class Schedule:
             (epochs, weights), self._kept = self._kept[0 if self._second_phase else -1], []
             assert self.validation
             self.fall = -self._lead()
-            if self.fall > self.validation.clear_fall and self.own_fall() >= OWN_SHARE * self.fall:
+            is_clear = self.fall > self.validation.clear_fall
+            if is_clear and (self.own_fall is None or self.own_fall() >= OWN_SHARE * self.fall):
                 for tensor, earlier in zip(self.weights.values(), weights, strict=True):
                     tensor.copy_(earlier)
                 if self._second_phase:
