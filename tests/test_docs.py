@@ -49,10 +49,10 @@ def test_the_suites_on_the_other_pages_load(name, tmp_path):
 def test_the_readme_repeats_the_first_main_table():
     table = (ROOT / "leaderboard/site/index.html").read_text(encoding="utf-8").partition("</table>")[0]
     published = " ".join(re.sub(r"<[^>]+>", " ", table).split())
-    rows = re.findall(r"^\| `([\w-]+)` \| (.+) \| ([\d.]+) \|$", (ROOT / "README.md").read_text(), re.M)
+    rows = re.findall(r"^\| `([\w-]+)` \| (.+) \|$", (ROOT / "README.md").read_text(), re.M)
     assert len(rows) > 5
-    for name, price, ndcg in rows:
-        assert re.search(f" {name} {re.escape(price)} (\\w+ )?{ndcg} ", published), name
+    for name, cells in rows:
+        assert f" {name} {cells.replace(' | ', ' ')} " in published, name
 
 
 def test_every_method_is_in_the_manual():
