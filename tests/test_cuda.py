@@ -1,7 +1,5 @@
 """Repeatability, and agreement with the CPU. The generators differ by device, so a card acts like another seed."""
 
-from dataclasses import dataclass
-
 import pytest
 import torch
 
@@ -20,23 +18,13 @@ def quick(kind, name):
     return method(kind, name, **(QUICK | {"graphrfi": {"epochs": 5}}).get(name, {}))
 
 
-@dataclass(frozen=True, eq=False)
-class Redrawn(Scenario):
-    """The same split and targets, with other seeds for the methods."""
-
-    draw: int = 0
-
-    def clean_data(self, role="victim"):
-        return super().clean_data(f"{role} {self.draw}")
-
-
 def assert_agreement(metrics_on, tolerance):
-    on_gpu = Redrawn(synthetic(1000, 300), device=torch.device("cuda"))
+    on_gpu = Scenario(synthetic(1000, 300), device=torch.device("cuda"))
     first = metrics_on(on_gpu)
     assert metrics_on(on_gpu) == first
     on_cpu, outliers = [], {}
     for draw in range(DRAWS):
-        on_cpu.append(metrics_on(Redrawn(on_gpu.dataset, draw=draw)))
+        on_cpu.append(metrics_on(Scenario(on_gpu.dataset, draw=draw)))
         spreads = {name: sorted(each[name] for each in on_cpu) for name in first}
         outliers = {
             name: (value, spreads[name])

@@ -57,6 +57,7 @@ class Scenario:
     cutoffs: Cutoffs = field(default_factory=Cutoffs)
     device: torch.device = CPU
     tuning: bool = False  # half of the validation ratings then take the place of the test ratings
+    draw: int = 0  # above 0 the methods get other random numbers, on the same split and targets
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "dataset", self.split.with_files(self.dataset))
@@ -80,7 +81,8 @@ class Scenario:
         nobody = np.zeros(self.dataset.ratings.n_users, dtype=bool)
         fraudsters = nobody if self.dataset.fraudsters is None else self.dataset.fraudsters
         train, validation, _ = self.parts
-        return TrainingData(train, validation, fraudsters, nobody, derive_seed(self.seed, role), self.device)
+        seed = derive_seed(self.seed, role, self.draw) if self.draw else derive_seed(self.seed, role)
+        return TrainingData(train, validation, fraudsters, nobody, seed, self.device)
 
     def targets(self, threat: Threat, target_set: int = 0) -> np.ndarray:
         return threat.choose_targets(self.dataset, self.parts.train, self.seed, target_set)

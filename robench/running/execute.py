@@ -74,7 +74,7 @@ def _compute(task: Task, needed: list[Outcome], device: str, rank: int) -> tuple
                     return task.compute(scenario.on(card), needed), torch.cuda.get_device_name(card)
                 finally:
                     torch.cuda.empty_cache()  # for the others who use this card
-    return task.compute(scenario.on(CPU), needed), f"cpu ({platform.machine()})"
+    return task.compute(scenario.on(CPU), needed), f"cpu ({torch.cpu.get_capabilities()['cpu_name']})"
 
 
 def _require_unchanged(task: Task, key: str) -> None:

@@ -34,14 +34,14 @@ class Plan:
     cells: list[Cell]
 
 
-def make_plan(suite: Suite, store: Store) -> Plan:
+def make_plan(suite: Suite, store: Store, draw: int = 0) -> Plan:
     """Load the data and check the suite against it. No method is trained."""
     _check_size(suite)
     datasets = [(source, _load(source, suite)) for source in suite.datasets]
     cells = [
         cell
         for (source, dataset), split in product(datasets, suite.splits)
-        for cell in _Matrix(suite, source, dataset, split, VoteChunks(store)).cells()
+        for cell in _Matrix(suite, source, dataset, split, VoteChunks(store), draw).cells()
     ]
     return Plan(datasets, cells)
 
@@ -78,6 +78,7 @@ class _Matrix:
     dataset: Dataset
     split: Variant[Split]
     chunks: VoteChunks
+    draw: int
 
     @cached_property
     def threats(self) -> list[ThreatAndSet]:
@@ -132,7 +133,7 @@ class _Matrix:
     def _checked_bench(self) -> Bench:
         suite, circumstances = self.suite, f"on {self.source.label}, "
         with (suite.place / "split").blamed(circumstances):
-            scenario = Scenario(self.dataset, suite.heading.seeds[0], self.split.value, suite.cutoffs)
+            scenario = Scenario(self.dataset, suite.heading.seeds[0], self.split.value, suite.cutoffs, draw=self.draw)
             train = scenario.parts.train
         with (suite.place / "threat").blamed(circumstances):
             for threat in (variant.value for variant in suite.threats):

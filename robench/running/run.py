@@ -41,6 +41,7 @@ class Run:
         jobs: int | None = None,
         scheduler: str | None = None,
         store: Path | None = None,
+        draw: int = 0,
     ) -> None:
         if jobs is not None and (scheduler or not 1 <= jobs <= MAX_JOBS):
             raise InputError("give jobs or a scheduler, not both" if scheduler else f"jobs must be 1 to {MAX_JOBS}")
@@ -49,7 +50,7 @@ class Run:
             cards_for(self.device)
         self.failures: set[str] = set()  # the reasons, once work has been done
         self.store = Store((store or folder / STORE).expanduser().absolute())
-        self.plan = make_plan(suite, self.store)
+        self.plan = make_plan(suite, self.store, draw)
 
     def compute(self, cells: Sequence[Cell] | None = None, *, progress: bool = True) -> Results:
         """The results of these cells, or of all."""

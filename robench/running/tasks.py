@@ -72,7 +72,7 @@ class Task(ABC):
 
 def scenario_key(scenario: Scenario) -> str:
     split = scenario.split
-    return key_of(scenario.dataset.digest, scenario.seed, split, split.validation_share, scenario.tuning)
+    return key_of(scenario.dataset.digest, scenario.seed, split, split.validation_share, scenario.tuning, scenario.draw)
 
 
 class Aim(NamedTuple):

@@ -1,5 +1,6 @@
 """Rerunning published cells, to see whether they still hold."""
 
+import math
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,12 +14,16 @@ from robench.running.run import Run
 from robench.suites.methods import entry_for
 from robench.suites.suite import load_suite
 
+DRAWS = 5
+CHANCE = 2  # times the largest move of the draws; at 1, a sound cell would be the farthest one time in six
+
 
 @dataclass(frozen=True)
 class Verdict:
     suite: str
     record: Record
     problem: str  # empty if the cell reproduces
+    within_chance: bool = False  # it was made elsewhere, and other random numbers move it about as far
 
 
 def sample_records(
@@ -37,30 +42,34 @@ def sample_records(
 
 
 def verify(
-    results: Results, records: list[Record], tolerance: float, device: str, jobs: int | None, suite: Path | None = None
+    results: Results,
+    records: list[Record],
+    tolerance: float,
+    device: str,
+    jobs: int | None,
+    suite: Path | None = None,
+    draws: int = DRAWS,
 ) -> Iterator[Verdict]:
     """Compute these records from scratch, each under the settings that it carries.
 
     ``suite`` is the file that made them, which says where any local methods are.
     """
+
+    def rerun(record: Record, draw: int = 0) -> Record:
+        loaded = load_suite(_with_local_methods(_suite_of(results, record), suite))
+        run = Run(loaded, Path(scratch), device=device, jobs=jobs, draw=draw)
+        found = run.compute([cell for cell in run.plan.cells if _is_like(cell.record, record)], progress=False).records
+        return next((each for each in found if each.fake_users == record.fake_users), found[0])
+
     with TemporaryDirectory() as scratch:
         for record in records:
             try:
-                run = Run(
-                    load_suite(_with_local_methods(_suite_of(results, record), suite)),
-                    Path(scratch),
-                    device=device,
-                    jobs=jobs,
-                )
+                again = rerun(record)
             except InputError as error:
                 yield Verdict(results.suite, record, f"cannot be rerun: {error}")
                 continue
-            rerun = run.compute([cell for cell in run.plan.cells if _is_like(cell.record, record)], progress=False)
-            again = next((each for each in rerun.records if each.fake_users == record.fake_users), rerun.records[0])
-            if again.settings["dataset"]["digest"] not in record.settings["dataset"]["digest"]:
-                yield Verdict(results.suite, record, "the data differs from that of the published run")
-            else:
-                yield Verdict(results.suite, record, _difference(record, again, tolerance))
+            redrawn = (rerun(record, draw) for draw in range(1, draws + 1))
+            yield Verdict(results.suite, record, *_compared(record, again, redrawn, tolerance))
 
 
 def _suite_of(results: Results, record: Record) -> dict[str, Any]:
@@ -101,15 +110,26 @@ def _is_like(planned: Record, record: Record) -> bool:
     return has_same_kinds and planned.target_set == record.target_set
 
 
-def _difference(published: Record, again: Record, tolerance: float) -> str:
+def _compared(published: Record, again: Record, redrawn: Iterator[Record], tolerance: float) -> tuple[str, bool]:
+    """What differs, and whether that is within chance."""
+    if again.settings["dataset"]["digest"] not in published.settings["dataset"]["digest"]:
+        return "the data differs from that of the published run", False
     if again.status != "ok":
-        return f"{again.status}: {again.reason}"
-    moved = [
-        f"{name} was {value}, and is {again.metrics.get(name, 'missing')}"
-        for name, value in published.metrics.items()
-        if name not in again.metrics or abs(again.metrics[name] - value) > tolerance
-    ]
+        return f"{again.status}: {again.reason}", False
+    gaps = {name: abs(again.metrics.get(name, math.inf) - value) for name, value in published.metrics.items()}
+    excess = {name: gap - tolerance for name, gap in gaps.items() if gap > tolerance}
+    moved = [f"{name} was {published.metrics[name]}, and is {again.metrics.get(name, 'missing')}" for name in excess]
     then, now = published.provenance, again.provenance
-    if moved and then and now and (then.versions, then.device) != (now.versions, now.device):
-        moved.append(f"it was made with {then.versions} on {then.device}")
-    return "; ".join(moved)
+    if not (moved and then and now) or (then.versions, then.device) == (now.versions, now.device):
+        return "; ".join(moved), False
+    moved.append(f"it was made with {then.versions} on {then.device}")
+    return "; ".join(moved), _is_within_chance(excess, again, redrawn)
+
+
+def _is_within_chance(excess: dict[str, float], again: Record, redrawn: Iterator[Record]) -> bool:
+    """A search or a long training amplifies rounding, at worst until its result is that of other random numbers."""
+    for other in redrawn:
+        moves = {name: abs(other.metrics.get(name, value) - value) for name, value in again.metrics.items()}
+        if not (excess := {name: gap for name, gap in excess.items() if gap > CHANCE * moves.get(name, 0)}):
+            return True
+    return False

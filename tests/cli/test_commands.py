@@ -96,6 +96,18 @@ def test_verify_reports_a_published_cell_that_no_longer_matches(cli, tmp_path):
     assert "made with torch 1.0" in out
 
 
+def test_verify_counts_apart_what_is_within_chance_unless_it_must_be_exact(cli, tmp_path):
+    published = Results.load(ROOT / "leaderboard/records/quickstart.jsonl")
+    published.records = [next(record for record in published.records if record.attack == "random")]
+    published.records[0].metrics["ndcg@10"] += 2e-4
+    published.records[0].provenance.device = "cpu (another)"
+    published.save(tmp_path / "leaderboard/records/quickstart.jsonl")
+    command = "leaderboard", "verify", "--jobs", 1, "--tolerance", 1e-4
+    status, out, _ = cli(*command)
+    assert (status, "0 of 1 cells reproduce, and 1 more within chance" in out) == (0, True)
+    assert cli(*command, "--exact")[0] == 1
+
+
 def test_listing_imports_nothing_heavy():
     code = "import sys, robench.cli as c; c.catalogue.list_all(); print(*sys.modules, file=sys.stderr)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stderr.split()
